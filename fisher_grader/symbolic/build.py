@@ -1,11 +1,35 @@
-"""Make trees, refusing those whose shapes do not fit."""
+"""Make trees: tidy what is trivial, and fit I, 0 and the vector of ones to their places."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 
 from fisher_grader.symbolic.errors import LimitError, ReadError, ShapeError
-from fisher_grader.symbolic.tree import ANY, SCALAR, SQUARE, Kind, Shape, Tree, shared_dimension
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import (
+    Add,
+    Cases,
+    Constant,
+    Expectation,
+    Filled,
+    Function,
+    Identity,
+    Index,
+    Matrix,
+    Multiply,
+    Number,
+    Power,
+    Product,
+    Relation,
+    Sign,
+    Sum,
+    Symbol,
+    Transpose,
+    unused,
+)
+from fisher_grader.symbolic.shorthand import Notation, opened
+from fisher_grader.symbolic.sizes import OPEN, SCALAR, SINGLE, Shape, Size, common_shape, common_size
+from fisher_grader.symbolic.tree import Tree
 
 MAX_BITS = 20_000
 """The longest exact number that is kept: about 6,000 digits."""
@@ -16,52 +40,104 @@ def bits(value: Fraction | int) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
-def number(value: Fraction | int) -> Tree:
+def number(value: Fraction | int, decimal: str = "") -> Number:
     if bits(value) > MAX_BITS // 2:
         raise LimitError("This number has too many digits to check.")
-    return Tree("number", value=Fraction(value))
+    return Number(Fraction(value), decimal)
 
 
 MINUS_ONE, ZERO, ONE, TWO = map(number, range(-1, 3))
 HALF = number(Fraction(1, 2))
-PI = Tree("pi")
-IDENTITY = Tree("identity", shape=SQUARE)
+PI, IMAGINARY, INFINITY = Constant("pi"), Constant("i"), Constant("infinity")
+IDENTITY = Identity(OPEN)
+ONES = Filled(1, Shape(OPEN, SINGLE))
+UNDEFINED = Power(ZERO, MINUS_ONE)
 
 
-def symbol(name: str, kind: Kind, *index: Tree) -> Tree:
-    return Tree("symbol", index, kind.shape, name, kind=kind)
+def count(size: Size) -> Tree:
+    """A size as a scalar."""
+    if size == OPEN:
+        raise ReadError("The size of this is not clear. Name it, as in I_n or \\mathbf{1}_n.")
+    return add(*(Symbol(name, Kind.SIZE) for name in size.names), number(size.number))
 
 
-def fit(first: Sequence[int], second: Sequence[int]) -> int | None:
-    """The dimension at which two lists of sizes agree: ANY if they always do, None if they never do."""
-    dimension = ANY
-    for one, other in zip(first, second, strict=True):
-        if one != other:
-            if ANY not in (one, other) or 1 in (one, other):
-                return None
-            dimension = shared_dimension(dimension, one or other)
-    return dimension
+def fresh_index(size: Size, *trees: Tree) -> Index:
+    """An index over this size that none of the trees leaves free."""
+    return unused(Index("ι", count(size)), frozenset().union(*(tree.indices for tree in trees)))
+
+
+def places(index: Index) -> list[Index]:
+    """Each place of an index whose range is listed, and none if its range is a count."""
+    return [index.called(value) for value in index.values]
+
+
+def zeros(shape: Shape) -> Tree:
+    return ZERO if shape == SCALAR else Filled(0, shape)
+
+
+def fitted(tree: Tree, shape: Shape) -> Tree:
+    """The tree with its open sizes taken from this shape. A bare 0 or vector of ones takes any shape."""
+    if tree.shape == shape:
+        return tree
+    if tree == ZERO or (isinstance(tree, Filled) and tree.is_open):
+        entry = tree.entry if isinstance(tree, Filled) else 0
+        return number(entry) if shape == SCALAR else Filled(entry, shape)
+    return _resized(tree, shape)
+
+
+def _resized(tree: Tree, shape: Shape) -> Tree:
+    wanted = common_shape(tree.shape, shape) if OPEN in tree.shape else None
+    if wanted is None or wanted == tree.shape:
+        return tree
+    match tree:
+        case Identity():
+            return Identity(wanted.columns if wanted.rows == OPEN else wanted.rows)
+        case Filled(entry):
+            return Filled(entry, wanted)
+        case Transpose(inside):
+            return Transpose(_resized(inside, wanted.transposed))
+        case Add(terms):
+            return add(*(_resized(term, wanted) for term in terms))
+        case Multiply(factors):
+            arrays = [place for place, factor in enumerate(factors) if not factor.is_scalar]
+            ends = list(factors)
+            first, last = arrays[0], arrays[-1]
+            ends[first] = _resized(ends[first], Shape(wanted.rows, ends[first].shape.columns))
+            ends[last] = _resized(ends[last], Shape(ends[last].shape.rows, wanted.columns))
+            return _chain(ends)
+        case Notation():
+            return _resized(tree.meaning, wanted)
+    return tree.map(lambda piece: _resized(piece, wanted))
+
+
+def closed(tree: Tree, size: Size) -> Tree:
+    """The tree with this size for each one that its place left open, as in tr(I)."""
+    if isinstance(tree, Identity | Filled):
+        return _resized(tree, Shape(*(size if own == OPEN else own for own in tree.shape)))
+    return tree.map(lambda piece: closed(piece, size)) if tree.is_open else tree
+
+
+def alike(*trees: Tree) -> list[Tree]:
+    """Trees that should have one shape, each fitted to the others."""
+    shape = None
+    for tree in sorted(trees, key=lambda tree: (tree.is_zero, tree == ONES)):
+        shape = tree.shape if shape is None else common_shape(shape, tree.shape) or shape
+    return [fitted(tree, shape or SCALAR) for tree in trees]
 
 
 def add(*terms: Tree) -> Tree:
-    terms = tuple(term for term in terms if not term.is_zero)
-    if len(terms) < 2:
-        return terms[0] if terms else ZERO
-    shape, dimension = terms[0].shape, ANY
-    for term in terms[1:]:
-        needed = fit(shape, term.shape)
-        if needed is None:
-            pair = (shape, term.shape)
-            advice = " Is a transpose missing?" if shape == term.shape.transposed else ""
-            if SCALAR in pair and any(one.is_matrix for one in pair):
-                advice = " Is an identity matrix I missing?"
-            raise ShapeError(f"This adds {shape} and {term.shape}.{advice}")
-        shape, dimension = max(shape, term.shape), shared_dimension(dimension, needed)
-    return Tree("add", terms, shape, dimension=dimension)
+    kept = [term for term in terms if term != ZERO]
+    if any(OPEN in term.shape for term in kept):
+        kept = alike(*kept)
+    if len(kept) < 2:
+        return kept[0] if kept else ZERO
+    return Add(tuple(kept))
 
 
 def negate(tree: Tree) -> Tree:
-    return number(-tree.value) if tree.op == "number" else multiply(MINUS_ONE, tree)
+    if isinstance(tree, Number):
+        return number(-tree.value, tree.decimal and f"-{tree.decimal}".removeprefix("--"))
+    return multiply(MINUS_ONE, tree)
 
 
 def subtract(left: Tree, right: Tree) -> Tree:
@@ -82,102 +158,83 @@ def multiply(*factors: Tree) -> Tree:
     return _chain(grouped)
 
 
+def times(*factors: Tree) -> Tree:
+    """A product without its factors of 1."""
+    return multiply(*(factor for factor in factors if factor != ONE))
+
+
 def _chain(factors: Sequence[Tree]) -> Tree:
     if len(factors) < 2:
         return factors[0] if factors else ONE
-    shape, dimension = SCALAR, ANY
-    for factor in factors:
-        if shape == SCALAR:
-            shape = factor.shape
-        elif not factor.is_scalar:
-            needed = fit([shape.columns], [factor.shape.rows])
-            if needed is None:
-                advice = "Is a transpose missing, or are the factors in the wrong order?"
-                raise ShapeError(f"This multiplies {shape} by {factor.shape}, which has no meaning. {advice}")
-            shape, dimension = Shape(shape.rows, factor.shape.columns), shared_dimension(dimension, needed)
-    return Tree("multiply", tuple(factors), shape, dimension=dimension)
+    chain = list(factors)
+    if any(OPEN in factor.shape for factor in chain):
+        arrays = [place for place, factor in enumerate(chain) if not factor.is_scalar]
+        neighbours = list(zip(arrays, arrays[1:], strict=False))
+        for left, right in neighbours + neighbours[::-1]:
+            if size := common_size(chain[left].shape.columns, chain[right].shape.rows):
+                chain[left] = _resized(chain[left], Shape(chain[left].shape.rows, size))
+                chain[right] = _resized(chain[right], Shape(size, chain[right].shape.columns))
+    return Multiply(tuple(chain))
 
 
 def divide(top: Tree, bottom: Tree) -> Tree:
     if not bottom.is_scalar:
-        advice = " Multiply by its inverse, on the correct side." if bottom.shape.is_matrix else ""
+        advice = " Multiply by its inverse, on the correct side." if bottom.shape.is_square else ""
         raise ShapeError(f"This divides by {bottom.shape}, which has no meaning.{advice}")
-    if top.op == bottom.op == "number" and bottom.value:
-        return number(top.value / bottom.value)
+    if isinstance(top, Number) and isinstance(bottom, Number) and bottom.value:
+        if not (top.decimal or bottom.decimal):
+            return number(top.value / bottom.value)
     return inverse(bottom) if top == ONE else multiply(top, inverse(bottom))
 
 
 def power(base: Tree, exponent: Tree) -> Tree:
-    if not exponent.is_scalar:
-        raise ShapeError(f"An exponent must be a scalar, and this one is {exponent.shape}.")
-    if base.is_scalar:
-        return Tree("power", (base, exponent))
-    if not base.shape.is_matrix:
-        advice = "Its squared length is an inner product, such as w^T w."
-        raise ShapeError(f"This takes a power of {base.shape}, which has no meaning. {advice}")
-    if exponent.symbols:
+    if base.shape.is_matrix and exponent.is_scalar and exponent.symbols:
         raise ReadError("The power of a matrix must be a number, such as -1 or 1/2.")
-    return Tree("power", (base, exponent), base.shape, dimension=_square(base, "a power"))
+    return Power(base, exponent)
 
 
 def inverse(tree: Tree) -> Tree:
-    return power(tree, MINUS_ONE)
+    return Power(tree, MINUS_ONE)
 
 
 def root(tree: Tree) -> Tree:
-    return power(tree, HALF)
+    return Power(tree, HALF)
 
 
-def is_square_of_root(tree: Tree) -> bool:
-    """Such as ‖w‖², which is rational and smooth although ‖w‖ is not."""
-    return tree.op == "power" == tree.args[0].op and (tree.args[0].args[1], tree.args[1]) == (HALF, TWO)
-
-
-def _square(tree: Tree, what: str) -> int:
-    dimension = fit([tree.shape.rows], [tree.shape.columns])
-    if dimension is None:
-        raise ShapeError(f"Only a square matrix has {what}, and this is {tree.shape}.")
-    return dimension
+def under_squared_root(tree: Tree) -> Tree | None:
+    """The x of (√x)². So ‖w‖² is wᵀw, which is rational and smooth although ‖w‖ is not."""
+    if isinstance(tree, Power) and tree.exponent == TWO:
+        base = opened(tree.base)
+        if isinstance(base, Power) and base.exponent == HALF:
+            return base.base
+    return None
 
 
 def transpose(tree: Tree) -> Tree:
-    return tree if tree.is_scalar else Tree("transpose", (tree,), tree.shape.transposed)
+    return tree if tree.is_scalar else Transpose(tree)
 
 
 def trace(tree: Tree) -> Tree:
-    dimension = _square(tree, "a trace")
-    return tree if tree.is_scalar else Tree("function", (tree,), name="tr", dimension=dimension)
+    return tree if tree.is_scalar else Function("tr", tree)
 
 
 def determinant(tree: Tree) -> Tree:
-    dimension = _square(tree, "a determinant")
-    return tree if tree.is_scalar else Tree("function", (tree,), name="det", dimension=dimension)
-
-
-def function(name: str, argument: Tree) -> Tree:
-    """One of abs, exp, log, sin, cos, arcsin, arctan, floor and factorial."""
-    if argument.shape.is_matrix:
-        raise ReadError(f"{name} of a matrix is not understood here.")
-    if not argument.is_scalar:
-        raise ShapeError(f"{name} needs a scalar, and this is {argument.shape}.")
-    return Tree("function", (argument,), name=name)
+    return tree if tree.is_scalar else Function("det", tree)
 
 
 def inner(left: Tree, right: Tree) -> Tree:
-    """The dot product of two vectors, or the Frobenius product of two matrices."""
-    if fit(left.shape, right.shape) is None:
+    """The sum of the products of corresponding entries."""
+    if common_shape(left.shape, right.shape) is None:
         raise ShapeError(f"There is no inner product of {left.shape} and {right.shape}.")
+    left, right = alike(left, right)
     if left.shape.is_row:
         return multiply(left, transpose(right))
-    return trace(multiply(transpose(left), right))
-
-
-def norm(tree: Tree) -> Tree:
-    return function("abs", tree) if tree.is_scalar else root(inner(tree, tree))
+    return trace(times(transpose(left), right))
 
 
 def matrix(rows: Sequence[Sequence[Tree]]) -> Tree:
-    entries = tuple(entry for row in rows for entry in row)
+    """Among blocks, a 0 or an I takes its size from its row and its column."""
+    entries = [entry for row in rows for entry in row]
     if not entries or any(len(row) != len(rows[0]) for row in rows):
         raise ShapeError("Every row of a matrix must have the same number of entries, and at least one.")
     if len(entries) > MAX_ENTRIES:
@@ -185,42 +242,57 @@ def matrix(rows: Sequence[Sequence[Tree]]) -> Tree:
     if len(entries) == 1:
         return entries[0]
     if not all(entry.is_scalar for entry in entries):
-        raise ReadError("The entries of a matrix must be scalars: blocks are not understood here.")
-    return Tree("matrix", entries, Shape(len(rows), len(rows[0])))
+        for is_last in (False, False, True):
+            rows = _fitted_blocks(rows, is_last)
+    return Matrix(tuple(entry for row in rows for entry in row), len(rows[0]))
 
 
-def index(name: str, span: tuple[Tree, ...]) -> Tree:
-    return Tree("index", span, name=name)
+def _fitted_blocks(rows: Sequence[Sequence[Tree]], is_last: bool) -> list[list[Tree]]:
+    def known(blocks: Sequence[Tree], axis: int) -> Size:
+        sizes = (block.shape[axis] for block in blocks if block != ZERO)
+        size = next((size for size in sizes if size != OPEN), OPEN)
+        if is_last and size == OPEN:
+            raise ReadError("The size of a block is not clear. Name it, as in I_n.")
+        return size
+
+    heights, widths = [known(row, 0) for row in rows], [known(line, 1) for line in zip(*rows, strict=True)]
+    return [
+        [fitted(block, Shape(height, width)) for block, width in zip(row, widths, strict=True)]
+        for row, height in zip(rows, heights, strict=True)
+    ]
 
 
-def values_of(letter: Tree) -> list[Tree]:
-    """Each value of an index with a fixed range, and none if its range is a count such as K."""
-    return [replace(letter, name=str(arg.value)) for arg in letter.args if arg.op == "number"]
+def total(index: Index, term: Tree) -> Tree:
+    """The sum over an index's whole range. A listed range is written out."""
+    if term.is_zero:
+        return term
+    return (
+        add(*(term.reindex({index: place}) for place in places(index))) if index.values else Sum(index, term)
+    )
 
 
-def total(letter: Tree, term: Tree) -> Tree:
-    """The sum over an index's whole range."""
-    if values := values_of(letter):
-        return add(*(term.reindex(letter, value) for value in values))
-    return Tree("sum", (letter, term), term.shape)
+def product(index: Index, term: Tree) -> Tree:
+    if index.values:
+        return multiply(*(term.reindex({index: place}) for place in places(index)))
+    return Product(index, term)
 
 
-def named(name: str, meaning: Tree, *arguments: Tree) -> Tree:
-    return Tree("named", (meaning, *arguments), meaning.shape, name)
+def relation(sign: Sign, left: Tree, right: Tree) -> Relation:
+    return Relation(sign, *((left, right) if sign is Sign.INDEPENDENT else alike(left, right)))
 
 
-def rebuild(tree: Tree, change: Callable[[Tree], Tree]) -> Tree:
-    """The same node over changed arguments, which must keep their shapes."""
-    return replace(tree, args=tuple(map(change, tree.args))) if tree.args else tree
+def equation(left: Tree, right: Tree) -> Relation:
+    return relation(Sign.EQUAL, left, right)
 
 
-def scalar_prefix(factors: Sequence[Tree]) -> int:
-    """How many of the leading factors multiply to a scalar, at most."""
-    longest = rows = 0
-    for count, factor in enumerate(factors, 1):
-        rows += factor.shape.is_row - factor.shape.is_column
-        if rows < 0 or (not rows and factor.shape.is_matrix):
-            break
-        if not rows:
-            longest = count
-    return longest
+def cases(conditions: Sequence[Relation], then: Tree, otherwise: Tree) -> Tree:
+    """`then` if all the conditions hold."""
+    then, otherwise = alike(then, otherwise)
+    return reduce(lambda inside, condition: Cases(condition, inside, otherwise), reversed(conditions), then)
+
+
+def is_random(tree: Tree) -> bool:
+    """Whether it depends on a random symbol outside every expectation."""
+    if isinstance(tree, Expectation) or all(symbol.kind is not Kind.RANDOM for symbol in tree.symbols):
+        return False
+    return isinstance(tree, Symbol) or any(map(is_random, tree.parts))

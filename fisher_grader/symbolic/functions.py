@@ -1,19 +1,43 @@
-"""The functions that a formula may name, each in terms of the few that the engine knows."""
+"""The functions that a formula may name, each in terms of the few that the engines know."""
 
 from collections.abc import Callable
 from functools import partial
 from inspect import signature
 
-from fisher_grader.symbolic import build
+from fisher_grader.symbolic import build, entrywise
 from fisher_grader.symbolic.build import HALF, ONE, PI, TWO, add, divide, inverse, multiply, negate, subtract
 from fisher_grader.symbolic.errors import ReadError, ShapeError
+from fisher_grader.symbolic.nodes import Expectation, Function
+from fisher_grader.symbolic.shorthand import Operation
+from fisher_grader.symbolic.sizes import SINGLE
 from fisher_grader.symbolic.tree import Tree
 
-absolute, exp, log, sin, cos, arcsin, arctan, floor, factorial = (
-    partial(build.function, name)
-    for name in ("abs", "exp", "log", "sin", "cos", "arcsin", "arctan", "floor", "factorial")
+absolute, exp, log, sin, cos, arcsin, arctan, floor, factorial, conjugate = (
+    partial(Function, name)
+    for name in ("abs", "exp", "log", "sin", "cos", "arcsin", "arctan", "floor", "factorial", "conj")
 )
 E = exp(ONE)
+
+
+def _norm(tree: Tree) -> Tree:
+    return absolute(tree) if tree.is_scalar else build.root(build.inner(tree, tree))
+
+
+def _covariance(left: Tree, right: Tree | None = None) -> Tree:
+    right = left if right is None else right
+    if left.shape.columns != SINGLE or right.shape.columns != SINGLE:
+        raise ShapeError("A variance or a covariance is of scalars or of column vectors.")
+    one, other = (subtract(side, Expectation(side)) for side in (left, right))
+    return Expectation(multiply(one, build.transpose(other)))
+
+
+def _correlation(left: Tree, right: Tree) -> Tree:
+    return divide(_covariance(left, right), build.root(multiply(_covariance(left), _covariance(right))))
+
+
+def _softmax(tree: Tree) -> Tree:
+    powers = entrywise.each(exp, tree)
+    return divide(powers, entrywise.sum_of_entries(powers))
 
 
 def _sinh(x: Tree) -> Tree:
@@ -36,13 +60,13 @@ def _artanh(x: Tree) -> Tree:
     return multiply(HALF, log(divide(add(ONE, x), subtract(ONE, x))))
 
 
-def _logarithm(x: Tree, base: Tree | None = None) -> Tree:
-    return log(x) if base is None else divide(log(x), log(base))
+def _logarithm(x: Tree, base: Tree) -> Tree:
+    return divide(log(x), log(base))
 
 
 def _dot(left: Tree, right: Tree) -> Tree:
     """As in NumPy, a vector on the left acts as a row."""
-    is_flat = left.shape.is_column and right.shape.rows != 1
+    is_flat = left.shape.is_column and right.shape.rows != SINGLE
     return multiply(build.transpose(left) if is_flat else left, right)
 
 
@@ -65,34 +89,56 @@ def _binomial(n: Tree, k: Tree) -> Tree:
     return divide(factorial(n), multiply(factorial(k), factorial(subtract(n, k))))
 
 
-_SPELLINGS: dict[str, Callable[..., Tree]] = {
+def _entrywise(name: str, function: Callable[..., Tree]) -> Operation:
+    return Operation(name, partial(entrywise.each, function))
+
+
+def _sqrt(x: Tree) -> Tree:
+    return entrywise.entry_power(x, HALF) if x.shape.is_vector else build.root(x)
+
+
+norm = Operation("norm", _norm)
+one_norm = Operation("one norm", lambda x: entrywise.sum_of_entries(entrywise.each(absolute, x)))
+
+_OF_ARRAYS: dict[str, Callable[..., Tree]] = {
     "tr Tr trace Trace": build.trace,
     "det Det Determinant": build.determinant,
+    "logdet": lambda x: log(build.determinant(x)),
+    "rank Rank rk matrix_rank": partial(Function, "rank"),
     "inv Inverse": inverse,
     "transpose Transpose": build.transpose,
-    "norm": build.norm,
+    "norm": norm,
     "solve": lambda matrix, right: multiply(inverse(matrix), right),
     "dot matmul": _dot,
     "inner vdot DotProduct": build.inner,
     "outer": _outer,
     "pow Pow power MatPow matrix_power": build.power,
-    "sqrt sqrtm": build.root,
+    "sqrt sqrtm": _sqrt,
+    "float item": lambda x: x,
+    "diag Diag": entrywise.diag,
+    "multiply HadamardProduct": entrywise.hadamard,
+    "softmax": Operation("softmax", _softmax),
+    "Var var Variance": Operation("Var", lambda x: _covariance(x)),
+    "Cov cov Covariance": Operation("Cov", _covariance),
+    "Corr corr": Operation("Corr", _correlation),
+    "Expectation": Expectation,
+}
+_OF_SCALARS: dict[str, Callable[..., Tree]] = {
     "cbrt": lambda x: _root(x, build.number(3)),
     "root": _root,
-    "abs Abs fabs": lambda x: absolute(x) if x.shape.is_matrix else build.norm(x),
+    "abs Abs fabs": absolute,
     "sign sgn": lambda x: divide(x, absolute(x)),
-    "max Max": _maximum,
-    "min Min": lambda x, y, *more: negate(_maximum(*map(negate, (x, y, *more)))),
-    "float item": lambda x: x,
+    "max Max maximum": _maximum,
+    "min Min minimum": lambda x, y, *more: negate(_maximum(*map(negate, (x, y, *more)))),
     "floor": floor,
     "ceil ceiling": lambda x: negate(floor(negate(x))),
     "factorial": factorial,
     "binom binomial": _binomial,
     "exp": exp,
-    "log ln": _logarithm,
+    "log ln": log,
+    "logarithm": _logarithm,
     "log2": lambda x: _logarithm(x, TWO),
     "log10 lg": lambda x: _logarithm(x, build.number(10)),
-    "logdet": lambda x: log(build.determinant(x)),
     "sin": sin,
     "cos": cos,
     "tan": lambda x: divide(sin(x), cos(x)),
@@ -117,18 +163,39 @@ _SPELLINGS: dict[str, Callable[..., Tree]] = {
     "arccsch arcsch acsch": lambda x: _arsinh(inverse(x)),
     "arcsech arsech asech": lambda x: _arcosh(inverse(x)),
     "arccoth arcoth acoth": lambda x: _artanh(inverse(x)),
+    "Gamma": lambda x: factorial(subtract(x, ONE)),
+    "sigmoid expit": lambda x: inverse(add(ONE, exp(negate(x)))),
+    "logit": lambda x: log(divide(x, subtract(ONE, x))),
+    "softplus": lambda x: log(add(ONE, exp(x))),
+    "ReLU relu": lambda x: _maximum(x, build.ZERO),
+    "conj conjugate": conjugate,
+    "Re re": lambda x: multiply(HALF, add(x, conjugate(x))),
+    "Im im": lambda x: divide(subtract(x, conjugate(x)), multiply(TWO, build.IMAGINARY)),
 }
-FUNCTIONS = {name: function for names, function in _SPELLINGS.items() for name in names.split()}
+"""Given a vector, these work entry by entry."""
+
+_SPELLED = _OF_ARRAYS | {names: _entrywise(names.split()[0], f) for names, f in _OF_SCALARS.items()}
+FUNCTIONS = {name: function for names, function in _SPELLED.items() for name in names.split()}
+OPERATIONS = {
+    operation.name: operation
+    for operation in (*_SPELLED.values(), *vars(entrywise).values(), one_norm)
+    if isinstance(operation, Operation)
+}
+_DEFINITIONS = {name: function for names, function in _OF_SCALARS.items() for name in names.split()}
 
 
 def apply(name: str, *arguments: Tree) -> Tree:
+    name = "logarithm" if name == "log" and len(arguments) == 2 else name
     function = FUNCTIONS[name]
+    define = _DEFINITIONS.get(name, getattr(function, "define", function))
+    if name in ("exp", "log", "ln") and any(argument.shape.is_square for argument in arguments):
+        raise ReadError(f"{name} of a square matrix could be entry by entry or not. Is a det missing?")
     try:
-        return function(*arguments)
+        # A plain function of a scalar needs no notation around it.
+        is_plain = isinstance(define, partial) and all(argument.is_scalar for argument in arguments)
+        return (define if is_plain else function)(*arguments)
     except TypeError:
-        wanted = sum(
-            p.default is p.empty and p.name != "more" for p in signature(function).parameters.values()
-        )
+        wanted = sum(p.default is p.empty and p.name != "more" for p in signature(define).parameters.values())
         raise ReadError(
             f"{name} takes {wanted} argument{'s' * (wanted > 1)}, not {len(arguments)}."
         ) from None

@@ -1,128 +1,79 @@
-"""The typed tree that every notation is read into. `build` makes trees, and checks their shapes."""
+"""What every node of a formula can do. `nodes` has the kinds of node, and `build` makes them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from fractions import Fraction
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
-from fisher_grader.symbolic.errors import LimitError, ShapeError
+from fisher_grader.symbolic.errors import LimitError
+from fisher_grader.symbolic.sizes import OPEN, SCALAR, Shape, same_dimension
+
+if TYPE_CHECKING:
+    from fisher_grader.symbolic.nodes import Index, Symbol
 
 MAX_NODES = 20_000
-MAX_DEPTH = 80
+MAX_DEPTH = 100
 """Both count definitions and derivatives as written out. The depth keeps recursion within Python's stack."""
 
 
-class Kind(StrEnum):
-    """What is assumed of a symbol."""
-
-    REAL = "real"
-    NONZERO = "nonzero"
-    POSITIVE = "positive"
-    COUNT = "count"
-    VECTOR = "vector"
-    MATRIX = "matrix"
-    INVERTIBLE = "invertible"
-    SYMMETRIC = "symmetric"
-    POSITIVE_DEFINITE = "positive definite"
-
-    @property
-    def shape(self) -> "Shape":
-        if self in (Kind.REAL, Kind.NONZERO, Kind.POSITIVE, Kind.COUNT):
-            return SCALAR
-        return COLUMN if self is Kind.VECTOR else SQUARE
-
-    @property
-    def is_symmetric(self) -> bool:
-        return self in (Kind.SYMMETRIC, Kind.POSITIVE_DEFINITE)
-
-
-ANY = 0
-"""As a number of rows or columns: the symbolic dimension that all declared vectors and matrices share."""
-
-
-class Shape(NamedTuple):
-    rows: int
-    columns: int
-
-    @property
-    def transposed(self) -> "Shape":
-        return Shape(self.columns, self.rows)
-
-    @property
-    def is_column(self) -> bool:
-        return self.columns == 1 != self.rows
-
-    @property
-    def is_row(self) -> bool:
-        return self.rows == 1 != self.columns
-
-    @property
-    def is_matrix(self) -> bool:
-        return 1 not in self
-
-    def __str__(self) -> str:
-        if self == SCALAR:
-            return "a scalar"
-        size = "" if ANY in self else f"{self.rows}×{self.columns} "
-        return f"a {size}{'column vector' if self.is_column else 'row vector' if self.is_row else 'matrix'}"
-
-
-SCALAR, COLUMN, ROW, SQUARE = Shape(1, 1), Shape(ANY, 1), Shape(1, ANY), Shape(ANY, ANY)
-
-Op: TypeAlias = Literal[
-    "number",
-    "pi",
-    "identity",
-    "symbol",  # a member of a family, such as n_k, has its index as the one argument
-    "index",  # the arguments are its range: a count such as K or n_k, or each of its values
-    "add",
-    "multiply",  # the factors that are not scalars fit together, in order
-    "power",
-    "transpose",
-    "function",
-    "sum",  # (index, term)
-    "matrix",  # the entries, row by row
-    "named",  # a use of a definition: (meaning, *arguments)
-    "gradient",  # (meaning, expression, variable)
-]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tree:
-    """An expression. It carries its symbols' kinds and its definitions, so it needs no context."""
+    """A formula. It carries its symbols' kinds and its definitions, so it needs no context.
 
-    op: Op
-    args: tuple["Tree", ...] = ()
-    shape: Shape = SCALAR
-    name: str = ""
-    value: Fraction = Fraction(0)
-    kind: Kind = Kind.REAL
-    dimension: int = ANY
-    """The size that the symbols must have, where they meet an explicit matrix."""
-    size: int = field(init=False, compare=False, repr=False)
-    depth: int = field(init=False, compare=False, repr=False)
-    _hash: int = field(init=False, compare=False, repr=False)
+    Making a node checks its shapes, so a tree that exists has a meaning.
+    """
+
+    shape: Shape = field(init=False, repr=False)
+    parts: tuple["Tree", ...] = field(init=False, repr=False)
+    """What the value is computed from. For J(w), that is the meaning of J at w."""
+    dimension: int = field(init=False, repr=False)
+    """What the shared size must be, where symbols meet an explicit matrix. Otherwise 0."""
+    is_open: bool = field(init=False, repr=False)
+    """Whether an I or a vector of ones inside still waits for its size."""
+    node_count: int = field(init=False, repr=False)
+    depth: int = field(init=False, repr=False)
+    _fields: tuple[Any, ...] = field(init=False, repr=False)
+    _hash: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        size, depth, dimension = 1, 0, self.dimension
-        for arg in self.args:
-            size += arg.size
-            depth = max(depth, arg.depth)
-            if arg.dimension:
-                dimension = shared_dimension(dimension, arg.dimension)
-        if size > MAX_NODES or depth >= MAX_DEPTH:
+        own = vars(self)
+        own["_fields"] = tuple(own.values())
+        own["parts"] = parts = self._parts()
+        shape, dimension = self._layout()
+        count, depth, is_open = 1, 0, OPEN in shape
+        for part in parts:
+            count += part.node_count
+            depth = max(depth, part.depth)
+            is_open = is_open or part.is_open
+            if part.dimension:
+                dimension = same_dimension(dimension, part.dimension)
+        if count > MAX_NODES or depth >= MAX_DEPTH:
             raise LimitError("This formula is too large or too deeply nested to check. Split it into steps.")
-        digest = hash((self.op, self.args, self.name, self.value.numerator, self.value.denominator))
-        vars(self).update(size=size, depth=depth + 1, dimension=dimension, _hash=digest)
+        own.update(shape=shape, dimension=dimension, is_open=is_open, node_count=count, depth=depth + 1)
+        own["_hash"] = hash((type(self).__name__, self._identity))
+
+    def _parts(self) -> tuple["Tree", ...]:
+        return _trees_in(self._fields)
+
+    def _layout(self) -> tuple[Shape, int]:
+        """The node's shape, and what it pins the shared size to. Raises ShapeError if it has no meaning."""
+        return SCALAR, 0
+
+    @property
+    def _identity(self) -> object:
+        return self._fields
 
     def __hash__(self) -> int:
         return self._hash
 
-    def __reduce__(self) -> tuple[type["Tree"], tuple[object, ...]]:
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, type(self)) and self._hash == other._hash and self._identity == other._identity
+        )
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         """Another process hashes strings differently, so it must build the tree afresh."""
-        return Tree, (self.op, self.args, self.shape, self.name, self.value, self.kind, self.dimension)
+        return type(self), self._fields
 
     @property
     def is_scalar(self) -> bool:
@@ -130,90 +81,101 @@ class Tree:
 
     @property
     def is_zero(self) -> bool:
-        """Whether this is a written 0, which stands for a zero of any shape."""
-        return self.op == "number" and not self.value
+        """Whether this is a written 0."""
+        return False
 
     @property
-    def is_letter(self) -> bool:
-        """Whether this is an index that varies, such as k, and not a fixed one such as 1 or K."""
-        return self.op == "index" and not self.name.isdigit() and self.name != self.args[0].name
-
-    @property
-    def group(self) -> "Tree | None":
-        """For the index i of the points in class k, which runs over the count n_k: the index k."""
-        return self.args[0].args[0] if self.op == "index" and self.args[0].args else None
-
-    @property
-    def label(self) -> str:
-        """The name with its index, if it has one."""
-        indexed = self.op in ("symbol", "named") and self.args and self.args[-1].op == "index"
-        return f"{self.name}_{self.args[-1].name}" if indexed else self.name
-
-    @property
-    def parts(self) -> tuple["Tree", ...]:
-        """The arguments that the value depends on."""
-        return self.args[:1] if self.op in ("named", "gradient") else self.args
+    def written(self) -> tuple["Tree", ...]:
+        """The pieces that a reader sees. For J(w), that is w."""
+        return self.parts
 
     @cached_property
-    def symbols(self) -> frozenset[str]:
-        """The names of the symbols that the value depends on."""
-        own = [self.label] if self.op == "symbol" else []
-        return frozenset(own).union(*(part.symbols for part in self.parts))
+    def symbols(self) -> frozenset["Symbol"]:
+        """The symbols that the value depends on. A sum depends on its range too."""
+        return frozenset().union(*(part.symbols for part in self.parts))
 
     @cached_property
-    def indices(self) -> frozenset["Tree"]:
-        """The index letters that no sum binds."""
-        inside = frozenset[Tree]().union(*(arg.indices for arg in self.args))
-        if self.is_letter:
-            return inside | {self}
-        return inside - {self.args[0]} if self.op == "sum" else inside
+    def indices(self) -> frozenset["Index"]:
+        """The index letters that nothing binds."""
+        return frozenset().union(*(piece.indices for piece in _trees_in(self._fields)))
 
     @cached_property
     def nodes(self) -> tuple["Tree", ...]:
         """Each distinct node that the value depends on, innermost first."""
         return (*dict.fromkeys(node for part in self.parts for node in part.nodes), self)
 
+    @cached_property
+    def sizes(self) -> frozenset[str]:
+        """The names of the sizes in its shapes and in the ranges of its indices."""
+        own = (name for size in self.shape for name in size.names if size != OPEN)
+        return frozenset(own).union(*(part.sizes for part in self.parts))
+
+    def has(self, *kinds: type["Tree"]) -> bool:
+        """Whether the value depends on a node of one of these kinds."""
+        return any(isinstance(node, kinds) for node in self.nodes)
+
+    def depends_on(self, symbol: "Symbol") -> bool:
+        """On this symbol, or on a member of its family that may be the same one."""
+        return any(symbol.may_be(other) for other in self.symbols)
+
     def walk(self) -> Iterator["Tree"]:
         """The nodes as they were written, outermost first, without entering definitions."""
         yield self
-        for arg in self.args[1:] if self.op in ("named", "gradient") else self.args:
-            yield from arg.walk()
+        for piece in self.written:
+            yield from piece.walk()
 
-    def substitute(self, values: Mapping[str, "Tree"]) -> "Tree":
-        """Replace symbols, all at once, by trees of the same shape. Derivatives are taken first."""
-        if self.op == "symbol" and self.label in values:
-            if values[self.label].shape != self.shape:
-                raise ShapeError(f"{self.label} is {self.shape}, not {values[self.label].shape}.")
-            return values[self.label]
-        if self.op == "gradient" and not (self.symbols | self.args[1].symbols).isdisjoint(values):
-            return self.args[0].substitute(values)
-        if self.op != "named" and self.symbols.isdisjoint(values):
+    def map(self, change: Callable[["Tree"], "Tree"]) -> "Tree":
+        """The same kind of node, with each tree that it holds changed."""
+        changed = tuple(_mapped(value, change) for value in self._fields)
+        return self if changed == self._fields else type(self)(*changed)
+
+    def substitute(self, values: Mapping["Symbol", "Tree"]) -> "Tree":
+        """Replace symbols, all at once, by trees of the same shape. Derivatives are taken first.
+
+        A key such as n_k stands for its whole family, and one such as n_0 for that member alone.
+        """
+        if not any(key.family == symbol.family for key in values for symbol in self._mentioned):
             return self
-        node = self.avoiding(frozenset[Tree]().union(*(value.indices for value in values.values())))
-        return replace(node, args=tuple(arg.substitute(values) for arg in node.args))
+        return self._substituted(values)
 
-    def reindex(self, old: "Tree", new: "Tree") -> "Tree":
-        """Replace a free index."""
-        if old not in self.indices:
-            return self
-        if self == old:
-            return new
-        node = self.avoiding(new.indices)
-        return replace(node, args=tuple(arg.reindex(old, new) for arg in node.args))
+    @cached_property
+    def _mentioned(self) -> frozenset["Symbol"]:
+        """The symbols that it holds anywhere, also where they do not bear on its value."""
+        return self.symbols.union(*(piece._mentioned for piece in _trees_in(self._fields)))
 
-    def avoiding(self, indices: frozenset["Tree"]) -> "Tree":
-        """Rename a sum's own index if it would capture one of these."""
-        names = {index.name for index in indices}
-        if self.op != "sum" or self.args[0].name not in names:
-            return self
-        index, term = self.args
-        fresh = index
-        while fresh.name in names.union(other.name for other in term.indices):
-            fresh = replace(fresh, name=fresh.name + "'")
-        return replace(self, args=(fresh, term.reindex(index, fresh)))
+    def _substituted(self, values: Mapping["Symbol", "Tree"]) -> "Tree":
+        incoming = frozenset().union(*(value.indices - key.indices for key, value in values.items()))
+        return self.avoiding(incoming).map(lambda piece: piece.substitute(values))
+
+    def reindex(self, indices: Mapping["Index", "Index"]) -> "Tree":
+        """Replace free indices, all at once."""
+        wanted = {old: new for old, new in indices.items() if old != new and old in self.indices}
+        return self._reindexed(wanted) if wanted else self
+
+    def _reindexed(self, indices: Mapping["Index", "Index"]) -> "Tree":
+        incoming = frozenset().union(*(new.indices for new in indices.values()))
+        return self.avoiding(incoming).map(lambda piece: piece.reindex(indices))
+
+    def avoiding(self, indices: frozenset["Index"]) -> Self:
+        """The same, with its own bound index renamed if that would capture one of these."""
+        return self
 
 
-def shared_dimension(first: int, second: int) -> int:
-    if first and second and first != second:
-        raise ShapeError(f"The symbols cannot have both {first} and {second} rows.")
-    return first or second
+def _trees_in(values: tuple[Any, ...]) -> tuple[Tree, ...]:
+    found: list[Tree] = []
+    for value in values:
+        if isinstance(value, Tree):
+            found.append(value)
+        elif _holds_trees(value):
+            found.extend(value)
+    return tuple(found)
+
+
+def _holds_trees(value: Any) -> bool:
+    return type(value) is tuple and bool(value) and isinstance(value[0], Tree)
+
+
+def _mapped(value: Any, change: Callable[[Tree], Tree]) -> Any:
+    if isinstance(value, Tree):
+        return change(value)
+    return tuple(map(change, value)) if _holds_trees(value) else value
