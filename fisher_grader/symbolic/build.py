@@ -1,5 +1,6 @@
 """Make trees: tidy what is trivial, and fit I, 0 and the vector of ones to their places."""
 
+import itertools
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
@@ -117,6 +118,11 @@ def closed(tree: Tree, size: Size) -> Tree:
     return tree.map(lambda piece: closed(piece, size)) if tree.is_open else tree
 
 
+def spread(tree: Tree, shape: Shape) -> Tree:
+    """A written number, at each entry of this shape. Anything else stays as it is."""
+    return times(tree, Filled(1, shape)) if isinstance(tree, Number) and tree.value else tree
+
+
 def alike(*trees: Tree) -> list[Tree]:
     """Trees that should have one shape, each fitted to the others."""
     shape = None
@@ -169,7 +175,7 @@ def _chain(factors: Sequence[Tree]) -> Tree:
     chain = list(factors)
     if any(OPEN in factor.shape for factor in chain):
         arrays = [place for place, factor in enumerate(chain) if not factor.is_scalar]
-        neighbours = list(zip(arrays, arrays[1:], strict=False))
+        neighbours = list(itertools.pairwise(arrays))
         for left, right in neighbours + neighbours[::-1]:
             if size := common_size(chain[left].shape.columns, chain[right].shape.rows):
                 chain[left] = _resized(chain[left], Shape(chain[left].shape.rows, size))
@@ -181,9 +187,13 @@ def divide(top: Tree, bottom: Tree) -> Tree:
     if not bottom.is_scalar:
         advice = " Multiply by its inverse, on the correct side." if bottom.shape.is_square else ""
         raise ShapeError(f"This divides by {bottom.shape}, which has no meaning.{advice}")
-    if isinstance(top, Number) and isinstance(bottom, Number) and bottom.value:
-        if not (top.decimal or bottom.decimal):
-            return number(top.value / bottom.value)
+    if (
+        isinstance(top, Number)
+        and isinstance(bottom, Number)
+        and bottom.value
+        and not (top.decimal or bottom.decimal)
+    ):
+        return number(top.value / bottom.value)
     return inverse(bottom) if top == ONE else multiply(top, inverse(bottom))
 
 
@@ -296,3 +306,15 @@ def is_random(tree: Tree) -> bool:
     if isinstance(tree, Expectation) or all(symbol.kind is not Kind.RANDOM for symbol in tree.symbols):
         return False
     return isinstance(tree, Symbol) or any(map(is_random, tree.parts))
+
+
+def scalar_prefix(factors: Sequence[Tree]) -> int:
+    """How many of the leading factors multiply to a scalar, at most."""
+    longest = rows = 0
+    for length, factor in enumerate(factors, 1):
+        rows += factor.shape.is_row - factor.shape.is_column
+        if rows < 0 or (not rows and factor.shape.is_matrix):
+            break
+        if not rows:
+            longest = length
+    return longest

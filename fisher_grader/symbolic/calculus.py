@@ -120,7 +120,7 @@ def _gradient(expression: Tree, weight: Tree, variable: Tree) -> Tree:
         # By σ², the derivative is the one by σ over that of σ².
         return divide(_gradient(expression, weight, symbol), _gradient(variable, ONE, symbol))
     raise ReadError(
-        "A derivative must be by a symbol, an entry, a power of a symbol, or a name that the formula is built from."
+        "A derivative must be by a symbol, an entry, a power of a symbol, or a name in the formula."
     )
 
 
@@ -303,7 +303,7 @@ def _factor_weight(factors: tuple[Tree, ...], place: int, weight: Tree) -> Tree:
 
 
 def _matrix_power_weight(node: Power, weight: Tree) -> Tree:
-    exponent = node.exponent.value if isinstance(node.exponent, Number) else 0
+    exponent = node.exponent.value if isinstance(node.exponent, Number) else ZERO.value
     if exponent.denominator > 1 or not 0 < abs(exponent) <= _MAX_MATRIX_POWER:
         raise ReadError("The derivative of this power of a matrix is not understood here.")
     count = abs(exponent.numerator)

@@ -1,62 +1,81 @@
 """The symbols of a problem, and the questions that can be asked about formulas in them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
+from dataclasses import replace
+from functools import partial
 
-from fisher_grader.symbolic import build
-from fisher_grader.symbolic.cursor import Name, canonical, read_head
-from fisher_grader.symbolic.errors import ReadError
+from fisher_grader.symbolic import build, conventions
+from fisher_grader.symbolic.errors import ReadError, ShapeError, UnknownSymbol
+from fisher_grader.symbolic.kinds import Kind, read_declaration
+from fisher_grader.symbolic.nodes import Facts, Index, Relation, Sign, Symbol
+from fisher_grader.symbolic.reading.cursor import Name, canonical, read_head
+from fisher_grader.symbolic.reading.indices import settled
 from fisher_grader.symbolic.reading.objects import read_object
-from fisher_grader.symbolic.reading.reader import read_text
-from fisher_grader.symbolic.scope import Scope
-from fisher_grader.symbolic.tree import Kind, Tree
+from fisher_grader.symbolic.reading.reader import read_relations, read_text
+from fisher_grader.symbolic.reading.relations import relate
+from fisher_grader.symbolic.reading.scope import Meaning, Scope
+from fisher_grader.symbolic.shorthand import Named
+from fisher_grader.symbolic.sizes import OPEN, SCALAR, SHARED, SINGLE, Shape, Size
+from fisher_grader.symbolic.tree import Tree
 from fisher_grader.symbolic.verdict import Verdict
 
 
 class Context:
-    """Symbols with their kinds, and definitions in terms of them. Extending a context gives a new one.
+    """Symbols with their kinds, definitions in terms of them, and facts. Extending one gives a new one.
 
-    `indices` gives each index letter its range, a count such as "K" or values such as (0, 1), and makes
+    `indices` gives each index letter its range, a size such as "K" or values such as (0, 1), and makes
     each name with that subscript a family. A count such as "n_k" gives the points of class k.
-    Each definition may use those before it.
+    Each definition may use those before it. `assume` holds relations that are true throughout.
 
-    The algebra is imported on first use, so that loading an exercise stays quick.
+    The engines are imported on first use, so that loading an exercise stays quick.
     """
 
     def __init__(
         self,
         symbols: Mapping[str, str],
         *,
-        indices: Mapping[str, str | Sequence[int]] | None = None,
+        indices: Mapping[str, str | int | Sequence[int]] | None = None,
         aliases: Mapping[str, str] | None = None,
         definitions: Mapping[str, str] | None = None,
+        assume: Sequence[str] = (),
     ) -> None:
-        letters: dict[str, Tree] = {}
+        letters: dict[str, Index] = {}
         for letter, span in (indices or {}).items():
-            letters[letter] = build.index(letter, _span(span, letters))
+            letters[canonical(letter)] = _index(canonical(letter), span, letters)
         self._scope = Scope(indices=letters)
         self._aliases = {canonical(name): canonical(target) for name, target in (aliases or {}).items()}
+        self.facts: Facts = ()
         for name, kind in symbols.items():
-            self._declare(name, kind)
-        for span in (indices or {}).values():
-            if isinstance(span, str):
-                self._declare(span, Kind.COUNT)
+            self._declare(name, *read_declaration(kind))
+        for index in letters.values():
+            if isinstance(index.count, Symbol):
+                self._declare(
+                    str(Name(index.count.name, _group_letter(index, letters))), index.count.kind, SCALAR
+                )
         for head, body in (definitions or {}).items():
             self._define(head, body)
         for target in self._aliases.values():
             self._find(target)
+        self.facts = self.assuming(*([assume] if isinstance(assume, str) else assume)).facts
 
     @property
     def names(self) -> tuple[str, ...]:
         return self._scope.names
 
+    @property
+    def indices(self) -> Mapping[str, Index]:
+        return self._scope.indices
+
     def knows(self, name: str) -> bool:
+        """Whether it is declared or defined. An entry such as w_1 can be read, but is free to be defined."""
         return self._scope.find(Name.of(canonical(name))) is not None
 
-    def declare(self, name: str, kind: str) -> "Context":
-        """This context with one more symbol."""
+    def declare(self, name: str, kind: str | Shape) -> "Context":
+        """This context with one more symbol, of a kind such as "vector(p)", or real and of this shape."""
         extended = copy(self)
-        extended._declare(name, kind)
+        extended._declare(name, *(read_declaration(kind) if isinstance(kind, str) else (Kind.REAL, kind)))
         return extended
 
     def define(self, head: str, body: object) -> "Context":
@@ -71,99 +90,193 @@ class Context:
         extended._include(canonical(name), self._find(canonical(target)))
         return extended
 
-    def read(self, formula: object) -> Tree:
-        """Read text, a SymPy object, a number or an array. A `ReadError` says what is wrong, and where."""
+    def varying(self, name: str) -> "Context":
+        """This context with the symbol that a bare ∇ differentiates by, before any function's parameter."""
+        extended = copy(self)
+        variable = extended._parameter(canonical(name))
+        extended._scope = replace(extended._scope, variable=variable)
+        return extended
+
+    def assuming(self, *facts: object) -> "Context":
+        """This context with more relations that are true throughout."""
+        extended = copy(self)
+        added = [relation for fact in facts for relation in self.relations(fact)]
+        if misfit := next((fact for fact in added if not fact.fits), None):
+            raise ShapeError(f"An assumption relates {misfit.left.shape} and {misfit.right.shape}.")
+        extended.facts = (*self.facts, *added)
+        return extended
+
+    def read(self, formula: object, *, in_use: Iterable[Index] = ()) -> Tree:
+        """Read text, a SymPy object, a number or an array. A `ReadError` says what is wrong, and where.
+
+        An I or a vector of ones may keep an open size until `relate` fits it. `in_use` holds the indices
+        that are free around the formula, which Σ_{j ≠ i} does not bind.
+        """
         if isinstance(formula, Tree):
             return formula
-        return (
-            read_text(formula, self._scope) if isinstance(formula, str) else read_object(formula, self._scope)
+        if isinstance(formula, str):
+            return read_text(formula, self._scope, frozenset(index.name for index in in_use))
+        return read_object(formula, self._scope)
+
+    def relations(self, statement: object) -> list[Relation]:
+        """A relation, or one for each link of a chain such as 0 < a < b."""
+        trees = (
+            read_relations(statement, self._scope) if isinstance(statement, str) else [self.read(statement)]
+        )
+        if not all(isinstance(tree, Relation) for tree in trees):
+            raise ReadError("Give two sides, with a sign such as = or ≤ between them.")
+        return [self.relate(tree.sign, tree.left, tree.right) for tree in trees if isinstance(tree, Relation)]
+
+    def relation(self, statement: object) -> Relation:
+        first, *rest = self.relations(statement)
+        if rest:
+            raise ReadError("Give one relation here, and not a chain.")
+        return first
+
+    def relate(self, sign: Sign | str, left: object, right: object) -> Relation:
+        """The relation, with each side's open sizes and index letters settled by the other."""
+        one = self.read(left)
+        sides = settled([one, self.read(right, in_use=one.indices)], self.indices)
+        relation = relate(Sign(sign), *sides)
+        if not relation.is_open:
+            return relation
+        size = self._only_size(relation)
+        return relate(relation.sign, build.closed(relation.left, size), build.closed(relation.right, size))
+
+    def closed(self, formula: object) -> Tree:
+        """The formula with no open size. A lone I takes the only size that it could have."""
+        tree = self.read(formula)
+        return build.closed(tree, self._only_size(tree)) if tree.is_open else tree
+
+    def check(self, statement: object) -> Verdict:
+        """Whether a relation is true wherever both sides are defined and the facts hold, for all sizes."""
+        from fisher_grader.symbolic.compare import decide
+
+        links = self.relations(statement)
+        return conventions.all_of(
+            [conventions.decided(link, partial(decide, facts=self.facts)) for link in links]
         )
 
     def equal(self, left: object, right: object) -> Verdict:
-        """Whether the sides have the same shape and value wherever both are defined, in every dimension."""
-        from fisher_grader.symbolic.compare import equal
-
-        return equal(self.read(left), self.read(right))
+        """Whether the sides have the same shape and value."""
+        return self.check(self.relate(Sign.EQUAL, left, right))
 
     def proportional(self, left: object, right: object) -> Verdict:
         """Whether right = k × left, for a scalar k that may depend on the symbols but is not always zero."""
-        from fisher_grader.symbolic.compare import proportional
-
-        return proportional(self.read(left), self.read(right))
+        return self.check(self.relate(Sign.PROPORTIONAL, left, right))
 
     def proves(self, left: object, right: object) -> bool:
         """Whether algebra alone shows the sides equal. It seeks no counterexample, so a no is quick."""
         from fisher_grader.symbolic.proof import proves
 
-        return proves(self.read(left), self.read(right))
+        return proves(*self._sides(left, right), self.facts)
 
     def factor(self, left: object, right: object) -> Tree | None:
         """The k for which algebra alone shows that right = k × left, with neither side zero."""
         from fisher_grader.symbolic.proof import factor
 
-        return factor(self.read(left), self.read(right))
+        return factor(*self._sides(left, right), self.facts)
 
     def solve(self, left: object, right: object, unknown: str) -> Tree | None:
         """The value of a scalar that makes the sides equal, if they are linear in it or its reciprocal."""
         from fisher_grader.symbolic.proof import solve
 
-        return solve(self.read(left), self.read(right), self._find(canonical(unknown)))
+        return solve(*self._sides(left, right), self._find(canonical(unknown)), self.facts)
 
-    def fold(self, formula: object, names: Collection[str]) -> Tree:
-        """The formula with these definitions turned into plain symbols. "∇" names every derivative."""
-        from fisher_grader.symbolic.folding import fold
+    def simplified(self, formula: object) -> Tree:
+        """The formula in the algebra's normal form."""
+        from fisher_grader.symbolic.proof import simplified
 
-        return fold(self.read(formula), frozenset(names))
+        return simplified(self.closed(formula), self.facts)
 
-    def _find(self, name: str) -> Tree:
+    def _sides(self, left: object, right: object) -> tuple[Tree, Tree]:
+        relation = self.relate(Sign.EQUAL, left, right)
+        return relation.left, relation.right
+
+    def _only_size(self, tree: Tree) -> Size:
+        named = {size for node in tree.nodes for size in node.shape} - {SINGLE, OPEN}
+        counted = {Size.of(name) for name in tree.sizes}
+        for sizes in (self._scope.sizes or {SHARED}, named | counted):
+            if len(sizes) == 1:
+                return min(sizes)
+        if named and not any(size.names for size in named):
+            return SHARED
+        raise ReadError("The size of an I or a 𝟏 is not clear. Name it, as in I_n or \\mathbf{1}_n.")
+
+    def _find(self, name: str) -> Meaning:
         tree = self._scope.find(Name.of(name))
-        if tree is None:
+        if not isinstance(tree, Meaning):
             raise self._scope.unknown(name)
         return tree
 
-    def _include(self, name: str, tree: Tree) -> None:
+    def _include(self, name: str, tree: Meaning) -> None:
         self._scope = self._scope.including(name, tree)
         for alias, target in self._aliases.items():
             # A name that has been given a meaning of its own is no longer an alias.
             if alias == name:
                 self._aliases = {other: to for other, to in self._aliases.items() if other != name}
-            elif Name.of(target).stem == Name.of(name).stem and (found := self._scope.find(Name.of(target))):
-                self._scope = self._scope.including(alias, found)
+            elif Name.of(target).stem == Name.of(name).stem:
+                with suppress(UnknownSymbol):
+                    self._scope = self._scope.including(alias, self._find(target))
 
-    def _declare(self, spelling: str, kind: str) -> None:
-        if kind not in tuple(Kind):
-            raise ValueError(f"{kind!r} is not a kind of symbol. The kinds are: {', '.join(Kind)}.")
+    def _declare(self, spelling: str, kind: Kind, shape: Shape) -> None:
         name = Name.of(canonical(spelling))
-        if letter := self._scope.indices.get(name.subscript):
-            self._include(str(name), build.symbol(name.stem, Kind(kind), letter))
-        else:
-            self._include(str(name), build.symbol(str(name), Kind(kind)))
+        subscripts = tuple(self.indices[piece] for piece in name.pieces if piece in self.indices)
+        if len(subscripts) < len(name.pieces):
+            name, subscripts = Name(str(name)), ()
+        if Size.of(str(name)) in self._scope.sizes:
+            if shape != SCALAR:
+                raise ValueError(f"{name} cannot be both a size and {shape}.")
+            kind = Kind.SIZE
+        self._include(str(name), Symbol(name.stem, kind, shape, subscripts))
+        for size in {size for size in shape if size.names and size != SHARED}:
+            for letter in size.names:
+                if (other := self._scope.meanings.get(letter)) and not other.is_scalar:
+                    raise ValueError(f"{letter} cannot be both a size and {other.shape}.")
+                self._include(letter, Symbol(letter, Kind.SIZE))
 
     def _define(self, text: str, body: object) -> None:
         head = read_head(text)
         if head is None:
             raise ReadError(f"{text!r} cannot be defined. Use a name such as d, or a call such as J(w).")
-        meaning, name = self.read(body), Name.of(head.name)
-        parameters = [self._find(parameter) for parameter in head.parameters]
-        if any(parameter.op != "symbol" for parameter in parameters):
-            raise ReadError(f"The parameters of {head.name} must be declared symbols, not defined ones.")
-        letters = [letter for letter in meaning.indices if letter.name == name.subscript]
-        if meaning.indices.difference(*(letter.indices for letter in letters)):
+        name = Name.of(head.name)
+        parameters = tuple(map(self._parameter, head.parameters))
+        meaning = self.read(body, in_use=(Index(piece, build.ONE) for piece in name.pieces))
+        free = {index.name: index for index in meaning.indices}
+        letters = tuple(free.get(piece) or self.indices.get(piece) for piece in name.pieces)
+        subscripts = tuple(filter(None, letters)) if all(letters) and free else ()
+        if meaning.indices.difference(*(letter.indices for letter in subscripts)):
             raise ReadError(
                 f"The meaning of {head.name} depends on an index that {head.name} does not carry."
             )
         self._include(
-            head.name, build.named(name.stem if letters else head.name, meaning, *parameters, *letters)
+            head.name, Named(name.stem if subscripts else head.name, meaning, parameters, subscripts)
         )
 
+    def _parameter(self, name: str) -> Symbol:
+        """An undeclared one is declared: like the members of its family, if it has one, and otherwise real."""
+        if not self.knows(name):
+            family = self._scope.families.get((name, 1))
+            self._declare(name, Kind.REAL, family.shape if family else SCALAR)
+        symbol = self._find(name)
+        if not isinstance(symbol, Symbol):
+            raise ReadError(f"The parameter {name} must be a declared symbol, not a defined one.")
+        return symbol
 
-def _span(span: str | Sequence[int], letters: Mapping[str, Tree]) -> tuple[Tree, ...]:
+
+def _index(letter: str, span: str | int | Sequence[int], letters: Mapping[str, Index]) -> Index:
+    if isinstance(span, int) or (isinstance(span, str) and span.isdigit()):
+        return Index(letter, build.number(int(span)))
     if isinstance(span, str):
         count = Name.of(canonical(span))
         if group := letters.get(count.subscript):
             # Until a sum names a point's class, it has an index that no letter in a formula can capture.
-            return (build.symbol(count.stem, Kind.COUNT, build.index("class", group.args)),)
-        return (build.symbol(str(count), Kind.COUNT),)
+            return Index(letter, Symbol(count.stem, Kind.COUNT, subscripts=(group.called("class"),)))
+        return Index(letter, Symbol(str(count), Kind.SIZE))
     if not span or min(span) < 0:
-        raise ValueError('An index runs over a count such as "K", or over whole numbers such as (0, 1).')
-    return tuple(map(build.number, span))
+        raise ValueError('An index runs over a size such as "K", or over whole numbers such as (0, 1).')
+    return Index(letter, build.number(len(span)), tuple(span))
+
+
+def _group_letter(index: Index, letters: Mapping[str, Index]) -> str:
+    return next((name for name, one in letters.items() if index.group == one.called("class")), "")

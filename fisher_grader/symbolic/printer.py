@@ -3,12 +3,40 @@
 from fractions import Fraction
 
 from fisher_grader.symbolic import build
-from fisher_grader.symbolic.cursor import Name
-from fisher_grader.symbolic.lexer import ACCENTS, GREEK
+from fisher_grader.symbolic.nodes import (
+    Add,
+    Apply,
+    Cases,
+    Constant,
+    Expectation,
+    Extremum,
+    Filled,
+    Function,
+    Identity,
+    Index,
+    Integral,
+    Limit,
+    Matrix,
+    Multiply,
+    Number,
+    OverIndex,
+    OverVariable,
+    Power,
+    Relation,
+    Sum,
+    Symbol,
+    Transpose,
+    Unit,
+)
+from fisher_grader.symbolic.reading.cursor import Name
+from fisher_grader.symbolic.reading.spellings import ACCENTS, GREEK, MARKS
+from fisher_grader.symbolic.shorthand import Derivative, Named, Notation
+from fisher_grader.symbolic.sizes import OPEN, SHARED, Size
 from fisher_grader.symbolic.tree import Tree
 
 _LETTERS = {name: letter for letter, name in GREEK.items()}
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_IN_LATEX = ("det", "exp", "log", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "tanh", "max", "min")
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 """How tightly text binds. A power is anything that may be a factor, but needs brackets to be raised."""
 
@@ -45,44 +73,122 @@ class _Printer:
         return self.bracket(text) if binding < at_least else text
 
     def _text(self, tree: Tree) -> tuple[str, int]:
-        match tree.op:
-            case "number":
-                return self._number(tree.value)
-            case "pi":
-                return self.word("pi"), _ATOM
-            case "identity":
-                return "I", _ATOM
-            case "symbol" | "index":
-                return self.name(tree.label), _ATOM
-            case "named":
-                arguments = [self.show(arg) for arg in tree.args[1:] if arg.op != "index"]
-                return self.name(tree.label) + (f"({', '.join(arguments)})" if arguments else ""), _ATOM
-            case "add":
-                first, *rest = (self.show(term, _PRODUCT if term.op == "add" else _SUM) for term in tree.args)
-                return first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in rest), _SUM
-            case "multiply":
-                return self._product(tree.args)
-            case "power":
-                return self._power(tree)
-            case "transpose":
-                return self.show(tree.args[0], _ATOM) + self.either(r"^\top", "ᵀ"), _POWER
-            case "function":
-                return self._function(tree.name, self.show(tree.args[0]))
-            case "sum":
-                return self._sum(*tree.args), _SUM
-            case "gradient":
-                _, expression, variable = tree.args
-                sign = self.either(r"\nabla", "∇")
-                if expression.op == "named":
-                    return f"{sign}{self._subscript(self.show(variable))} {self.show(expression)}", _POWER
-                return (
-                    f"{sign}{self._subscript(self.show(variable))}{self.bracket(self.show(expression))}",
-                    _SUM,
+        match tree:
+            case Number(value):
+                return self._number(value)
+            case Constant(name):
+                return self.mark("∞") if name == "infinity" else self.word(name), _ATOM
+            case Identity(size):
+                return "I" + self._size(size), _ATOM
+            case Filled(entry, shape):
+                return self._filled(entry, shape.rows, shape.columns), _ATOM if shape.is_column else _PRODUCT
+            case Unit(index):
+                return "e" + self._subscript(self.show(index)), _ATOM
+            case Index(name):
+                return self.word(name), _ATOM
+            case Symbol():
+                return self.mark("±") + "1" if tree.name == "±" else self._member(tree), _ATOM
+            case Named():
+                return self._member(tree) + self._arguments(tree.arguments), _ATOM
+            case Apply(function, arguments, by):
+                slots = "".join(f"{self.mark('∂')}_{slot.argument + 1} " for slot in by)
+                return slots + self.show(function) + self._arguments(arguments), _ATOM
+            case Add(terms):
+                first, *rest = (
+                    self.show(term, _PRODUCT if isinstance(term, Add) else _SUM) for term in terms
                 )
-            case "matrix":
+                return first + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in rest), _SUM
+            case Multiply(factors):
+                return self._product(factors)
+            case Power():
+                return self._power(tree)
+            case Transpose(inside):
+                return self.show(inside, _ATOM) + self.either(r"^\top", "ᵀ"), _POWER
+            case Function(name, argument):
+                return self._function(name, self.show(argument))
+            case Expectation(inside):
+                return self.either(r"\mathbb{E}", "E") + self._fenced("[", self.show(inside), "]"), _POWER
+            case OverIndex():
+                return self._over_index(tree), _SUM
+            case OverVariable():
+                return self._over_variable(tree), _SUM
+            case Derivative(_, expression, variable):
+                sign = self.mark("∇") + self._subscript(self.show(variable))
+                if isinstance(expression, Named) and expression.is_scalar:
+                    return f"{sign} {self.show(expression)}", _POWER
+                return sign + self.bracket(self.show(expression)), _SUM
+            case Matrix():
                 return self._matrix(tree), _ATOM if self.is_latex or not tree.shape.is_column else _POWER
+            case Relation(sign, left, right):
+                return f"{self.show(left)} {self.mark(sign).strip()} {self.show(right)}", _SUM
+            case Cases(condition, then, otherwise):
+                test, one, other = map(self.show, (condition, then, otherwise))
+                rows = rf"\begin{{cases}}{one} & {test} \\ {other} & \text{{otherwise}}\end{{cases}}"
+                return self.either(rows, f"({one} if {test}, otherwise {other})"), _ATOM
+        assert isinstance(tree, Notation)
+        return self._notation(tree.name, tree.operands)
+
+    def _notation(self, name: str, operands: tuple[Tree, ...]) -> tuple[str, int]:
+        shown = [self.show(operand) for operand in operands]
+        match name:
+            case "norm" | "one norm":
+                bars = self.either(r"\|", "‖")
+                kind = "_1" if name == "one norm" else "_F" * operands[0].shape.is_matrix
+                return self._fenced(
+                    bars, self.bracket(shown[0]) if bars in shown[0] else shown[0], bars
+                ) + kind, _ATOM
+            case "entry" | "row" | "column":
+                places = {"row": [*shown[1:], ":"], "column": [":", *shown[1:]]}.get(name, shown[1:])
+                is_bare = isinstance(operands[0], Symbol | Named) and not {"_", "("} & set(shown[0])
+                return (shown[0] if is_bare else self.bracket(shown[0])) + self._subscript(
+                    ",".join(places)
+                ), _ATOM
+            case "delta":
+                return self.word("delta") + self._subscript(",".join(shown)), _ATOM
+            case "indicator":
+                return self.either(r"\mathbf{1}", "1") + self._fenced("[", ", ".join(shown), "]"), _ATOM
+            case "hadamard" | "quotient":
+                mark = self.mark("⊙" if name == "hadamard" else "⊘").strip()
+                return f" {mark} ".join(self.show(operand, _POWER) for operand in operands), _SUM
+            case "entry power":
+                return f"{self.show(operands[0], _ATOM)}^{{{self.mark('⊙')}{shown[1]}}}", _POWER
+            case "abs":
+                return self.either(r"\operatorname{abs}", "abs") + self.bracket(shown[0]), _POWER
+        return self._function(name, ", ".join(shown))
+
+    def mark(self, mark: str) -> str:
+        """In LaTeX, the first of its spellings that is a command."""
+        commands = (
+            f"{spelling} " for spelling, meaning in MARKS.items() if meaning == mark and spelling[0] == "\\"
+        )
+        return next(commands) if self.is_latex and not mark.isascii() else mark
+
+    def _member(self, tree: Symbol | Named) -> str:
+        places = "".join(self.show(index) for index in tree.subscripts)
+        return self.name(tree.name) + (self._subscript(places) if places else "")
+
+    def _arguments(self, arguments: tuple[Tree, ...]) -> str:
+        return f"({', '.join(map(self.show, arguments))})" if arguments else ""
+
+    def _size(self, size: Size) -> str:
+        return "" if size in (OPEN, SHARED) else self._subscript(self.word(str(size)))
+
+    def _filled(self, entry: int, rows: Size, columns: Size) -> str:
+        ones = self.either(r"\mathbf{1}", "𝟏")
+        column, row = ones + self._size(rows), ones + self._size(columns) + self.either(r"^\top", "ᵀ")
+        return (
+            " ".join(text for text, size in ((column, rows), (row, columns)) if size != Size.of(1))
+            if entry
+            else "0"
+        )
 
     def word(self, word: str) -> str:
+        if word.startswith("∇"):
+            return self.mark("∇") + self.either("^2 ", "²") * ("²" in word) + self.word(word.lstrip("∇²"))
+        if word.endswith("'"):
+            return self.word(word[:-1]) + "'"
+        if word.endswith("star") and word != "star":
+            return self.word(word.removesuffix("star")) + "^*"
         for accent, mark in ACCENTS.items():
             stem = word.removesuffix(accent)
             if stem != word and (len(stem) == 1 or stem in _LETTERS):
@@ -112,10 +218,10 @@ class _Printer:
 
     def _product(self, factors: tuple[Tree, ...]) -> tuple[str, int]:
         first, *rest = factors
-        if first.op == "number" and first.value < 0:
+        if isinstance(first, Number) and first.value < 0:
             positive = rest if first == build.MINUS_ONE else [build.negate(first), *rest]
             return "-" + self.show(build.multiply(*positive), _PRODUCT), _SUM
-        if below := [factor.args[0] for factor in factors if _is_reciprocal(factor)]:
+        if below := [factor.parts[0] for factor in factors if _is_reciprocal(factor)]:
             above = [factor for factor in factors if not _is_reciprocal(factor)]
             return self._fraction(build.multiply(*above), build.multiply(*below))
         shown = [
@@ -124,44 +230,64 @@ class _Printer:
         ]
         return " ".join(shown), _PRODUCT
 
-    def _power(self, tree: Tree) -> tuple[str, int]:
-        base, exponent = tree.args
+    def _power(self, tree: Power) -> tuple[str, int]:
+        base, exponent = tree.base, tree.exponent
         if _is_reciprocal(tree):
             return self._fraction(build.ONE, base)
-        if base.op == "multiply" and base.args[-1].shape.is_column and tree == build.norm(base.args[-1]):
-            bars = self.either(r"\|", "‖")
-            if bars not in (inside := self.show(base.args[-1])):
-                return self._fenced(bars, inside, bars), _ATOM
         if exponent == build.HALF and tree.is_scalar:
             return self.either(rf"\sqrt{{{self.show(base)}}}", f"√({self.show(base)})"), _POWER
         raised = self.show(exponent)
         if self.is_latex:
             return f"{self.show(base, _ATOM)}^{{{raised}}}", _POWER
-        is_whole = exponent.op == "number" and exponent.value.denominator == 1
+        is_whole = isinstance(exponent, Number) and exponent.value.denominator == 1
         return self.show(base, _ATOM) + (raised.translate(_RAISED) if is_whole else f"^({raised})"), _POWER
 
     def _function(self, name: str, argument: str) -> tuple[str, int]:
         if name == "abs":
             return self._fenced("|", self.bracket(argument) if "|" in argument else argument, "|"), _ATOM
-        command = f"\\{name}" if name not in ("tr", "floor", "factorial") else rf"\operatorname{{{name}}}"
+        command = f"\\{name}" if name in _IN_LATEX else rf"\operatorname{{{name}}}"
         return self.either(command, name) + self.bracket(argument), _POWER
 
-    def _sum(self, index: Tree, term: Tree) -> str:
-        if len(index.name) > 1 or any(node.op == "symbol" and node.name == index.name for node in term.nodes):
-            taken = {node.name for node in (*index.nodes, *term.nodes)}
-            letter = build.index(next(name for name in "kjilmrsqpuvabfgh" if name not in taken), index.args)
-            index, term = letter, term.reindex(index, letter)
-        sign = self.either(r"\sum", "∑")
+    def _over_index(self, tree: OverIndex) -> str:
+        index, term = tree.index, tree.term
+        taken = {getattr(node, "name", "") for node in (*index.nodes, *term.nodes) if node != index}
+        if not (len(index.name) == 1 and index.name.isascii()) or index.name in taken:
+            letter = index.called(next(name for name in "kjilmrsqpuvabfgh" if name not in taken))
+            index, term = letter, term.reindex({index: letter})
+        conditions = ""
+        while isinstance(term, Cases) and term.otherwise in (build.zeros(term.shape), build.ONE):
+            if term.otherwise.is_zero != isinstance(tree, Sum):
+                break
+            conditions, term = f"{conditions}, {self.show(term.condition)}", term.then
         if index.group:
-            member = self.either(r"\in", "∈")
-            limits = f"_{{{index.name} {member} {self.name('C_' + index.group.name)}}}"
+            limits = f"_{{{index.name} {self.mark('∈').strip()} {self.name('C_' + index.group.name)}}}"
+        elif index.size == SHARED:
+            limits = f"_{{{index.name}{conditions}}}"
         else:
-            limits = f"_{{{index.name}=1}}^{{{self.show(index.args[0])}}}"
-        return f"{sign}{limits} {self.show(term, _PRODUCT)}"
+            limits = f"_{{{index.name}=1{conditions}}}^{{{self.show(index.count)}}}"
+        return (
+            f"{self.mark('∑' if isinstance(tree, Sum) else '∏').strip()}{limits} {self.show(term, _PRODUCT)}"
+        )
 
-    def _matrix(self, tree: Tree) -> str:
-        entries, width = [self.show(entry) for entry in tree.args], tree.shape.columns
-        rows = [entries[start : start + width] for start in range(0, len(entries), width)]
+    def _over_variable(self, tree: OverVariable) -> str:
+        variable, body = self.show(tree.variable), self.show(tree.body, _PRODUCT)
+        limits = [self.show(limit) for limit in tree.limits]
+        match tree:
+            case Integral():
+                ends = f"_{{{limits[0]}}}^{{{limits[1]}}}" if limits else ""
+                return f"{self.mark('∫')}{ends} {body} d{variable}"
+            case Limit(side=side):
+                point = limits[0] + ("" if side == "+-" else f"^{side}")
+                return self.either(r"\lim", "lim") + f"_{{{variable} {self.mark('→')} {point}}} {body}"
+            case Extremum(name=name):
+                sign = self.either("\\" + name.replace("arg", "arg\\"), name)
+                return f"{sign}_{{{variable}{': ' * bool(limits)}{', '.join(limits)}}} {body}"
+        return f"{self.mark('∑')}_{{{variable}={limits[0]}}}^{{{limits[1]}}} {body}"
+
+    def _matrix(self, tree: Matrix) -> str:
+        rows = [[self.show(entry) for entry in row] for row in tree.rows]
+        if tree.has_blocks and not self.is_latex:
+            return "[" + ", ".join(f"[{', '.join(row)}]" for row in rows) + "]"
         if self.is_latex:
             return r"\begin{bmatrix}" + r" \\ ".join(" & ".join(row) for row in rows) + r"\end{bmatrix}"
         return show_rows(rows)
@@ -175,8 +301,8 @@ def show_rows(rows: list[list[str]]) -> str:
 
 
 def _is_reciprocal(tree: Tree) -> bool:
-    return tree.op == "power" and tree.is_scalar and tree.args[1] == build.MINUS_ONE
+    return isinstance(tree, Power) and tree.is_scalar and tree.exponent == build.MINUS_ONE
 
 
 def _starts_with_digit(tree: Tree) -> bool:
-    return tree.op == "number" or (tree.op == "power" and tree.args[0].op == "number")
+    return isinstance(tree.base if isinstance(tree, Power) else tree, Number)

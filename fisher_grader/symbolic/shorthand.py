@@ -1,4 +1,4 @@
-"""Nodes that stand for another tree. An engine looks only at the meaning, and a reader at what was written."""
+"""Nodes that stand for another tree. Engines look at the meaning, and people at what was written."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

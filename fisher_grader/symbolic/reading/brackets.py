@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from fisher_grader.symbolic import build
-from fisher_grader.symbolic.bars import CLOSING_BARS
+from fisher_grader.symbolic import build, functions
 from fisher_grader.symbolic.errors import ReadError
+from fisher_grader.symbolic.reading import relations
+from fisher_grader.symbolic.reading.bars import CLOSING_BARS
 from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
@@ -13,13 +14,32 @@ if TYPE_CHECKING:
 
 def read_group(reader: "Reader") -> Tree:
     """A list such as (1, 2) is a column, with or without ^T, and a list of lists holds rows."""
-    nested = reader.sees("[", "[")
+    if _holds_rows(reader):
+        rows: list[list[Tree]] = []
+        while reader.accept("," if rows else "["):
+            rows.append(reader.bracketed())
+        reader.expect("]")
+        return build.matrix(rows)
+    if reader.sees("[") and reader.holds_relation():
+        return relations.read_indicator(reader)
     items = reader.bracketed()
-    if nested and all(item.op == "matrix" and item.shape.is_column for item in items):
-        return build.matrix([item.args for item in items])
     if len(items) > 1:
+        if not all(item.is_scalar for item in items):
+            raise ReadError(
+                "A list of vectors or matrices is not understood here. Write them as blocks in a bmatrix."
+            )
         reader.accept_transpose()
     return build.matrix([[item] for item in items])
+
+
+def _holds_rows(reader: "Reader") -> bool:
+    """Whether the bracket holds only brackets, as [[1, 2], [3, 4]] does and [[a + b] c] does not."""
+    start, has_rows = reader.place, reader.sees("[", "[")
+    while has_rows and reader.take().text in ("[", ",") and reader.sees("["):
+        reader.skip_group()
+    has_rows = has_rows and reader.tokens[reader.place - 1].text == "]"
+    reader.place = start
+    return has_rows
 
 
 def read_environment(reader: "Reader") -> Tree:
@@ -54,12 +74,14 @@ def read_norm(reader: "Reader") -> Tree:
     reader.expect(")")
     if not kind and not reader.sees("_"):
         # NumPy's norm of a matrix is Frobenius's, unless it is told otherwise.
-        return build.norm(tree)
+        return functions.norm(tree)
     return _norm(reader, tree, kind.removeprefix(",").removeprefix("ord=").strip("'\"").replace("fro", "F"))
 
 
 def _norm(reader: "Reader", tree: Tree, kind: str = "") -> Tree:
     kind = reader.subscript() if reader.sees("_") else kind
+    if kind == "1" and not tree.shape.is_matrix:
+        return functions.one_norm(tree)
     if kind not in (("F",) if tree.shape.is_matrix else ("", "2", "F")):
-        raise ReadError("The norms understood here are the length of a vector, and ‖A‖_F for a matrix.")
-    return build.norm(tree)
+        raise ReadError("The norms understood here are ‖w‖ and ‖w‖_1 for a vector, and ‖A‖_F for a matrix.")
+    return functions.absolute(tree) if tree.is_scalar else functions.norm(tree)

@@ -1,63 +1,113 @@
-"""Read names, and calls of functions, whether defined like J(w) or standard like log x."""
+"""Read calls: of a defined function like J(w), an unspecified one like p(x | y), or a standard one."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build, functions
-from fisher_grader.symbolic.cursor import Name
+from fisher_grader.symbolic.calculus import derivative
 from fisher_grader.symbolic.errors import ReadError, ShapeError
-from fisher_grader.symbolic.lexer import CLOSERS
-from fisher_grader.symbolic.reading import brackets
-from fisher_grader.symbolic.scope import call, parameters
-from fisher_grader.symbolic.tree import Kind, Tree
+from fisher_grader.symbolic.nodes import Add, Apply, Multiply, Symbol
+from fisher_grader.symbolic.reading import binders, brackets
+from fisher_grader.symbolic.reading.bars import LONE_BAR
+from fisher_grader.symbolic.reading.cursor import PRIMES
+from fisher_grader.symbolic.reading.scope import call, is_unspecified, parameters
+from fisher_grader.symbolic.reading.spellings import CLOSERS
+from fisher_grader.symbolic.shorthand import Named
+from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
     from fisher_grader.symbolic.reading.reader import Reader
 
-
-def read_symbol(reader: "Reader") -> Tree:
-    """A name on its own, without arguments."""
-    token, scope = reader.token, reader.scope
-    name = reader.name(lambda name: scope.find(name, reader.bound) is not None)
-    if str(name) in reader.bound:
-        # In a sum over x ∈ C_k, the letter is the point itself.
-        point = scope.find(Name(name.stem, name.stem), reader.bound)
-        return point if point and point.args and point.args[-1].group else build.symbol(name.stem, Kind.COUNT)
-    tree = scope.find(name, reader.bound) or _constant(reader, name)
-    if tree is None:
-        raise scope.unknown(_whole_word(reader, name)).at(reader.text, token.start)
-    if tree.indices and name.subscript in reader.closed - reader.bound:
-        reader.fail(f"{name} stands outside the sum over {name.subscript}. Are brackets missing?", token)
-    return tree
+_DENSITIES = ("p", "q", "P")
 
 
-def _constant(reader: "Reader", name: Name) -> Tree | None:
-    # Among vectors, e is as likely to be one of them, so there it is Euler's number only under an exponent.
-    exponent = {reader.ahead(1).text, reader.ahead(2).text}
-    is_raised = reader.token.text in ("^", "**") and exponent.isdisjoint(["T", "⊤"])
-    if name == Name("e") and (is_raised or not reader.scope.has_vectors):
-        return functions.E
-    if name.stem == "I" and name.subscript in ("", "p", "d", "n", "D"):
-        return build.IDENTITY
-    return build.PI if name == Name("pi") else None
+def is_function(tree: Tree) -> bool:
+    return bool(parameters(tree)) or is_unspecified(tree)
 
 
-def _whole_word(reader: "Reader", name: Name) -> str:
-    """An unknown word is reported whole, and not by its first letter."""
-    word = str(name)
-    while not name.subscript and reader.token.kind == "name" and reader.touches():
-        if reader.token.text in reader.scope.stems or reader.text[reader.token.start] == "\\":
-            break
-        word += reader.take().text
-    return word
-
-
-def read_call(reader: "Reader", function: Tree) -> Tree:
-    """The call, if a bracket follows that fits the function's parameters. Any other bracket is a factor."""
-    start = reader.place
-    if parameters(function) and reader.sees("(") and (called := call(function, reader.bracketed())):
-        return called
+def read_call(reader: "Reader", function: Tree, order: int = 0) -> Tree:
+    """The function, or its derivative of this order, at the arguments that follow. So ∇J(x) is taken at x."""
+    if is_function(function):
+        order += _read_primes(reader, function)
+    if isinstance(function, Symbol) and is_unspecified(function):
+        return _unspecified(reader, function, order)
+    if not isinstance(function, Named):
+        return function
+    start, wanted = reader.place, parameters(function)
+    if wanted and reader.token.text in ("(", "["):
+        arguments = _arguments(reader)[0]
+        # No function of a vector takes a scalar, so J(wᵀd) is a product.
+        if wanted[0].is_scalar or not arguments[0].is_scalar or arguments[0].is_zero:
+            return _derivative_at(function, arguments, order)
+    elif reader.sees("(") and reader.touches() and _names_own_symbols(reader, function):
+        return function
     reader.place = start
-    return function
+    return _derivative_at(function, [], order) if wanted else function
+
+
+def _read_primes(reader: "Reader", function: Tree) -> int:
+    """Those of f''(x). Without a bracket after it, the prime of a vector or a matrix is its transpose."""
+    start, count = reader.place, 0
+    while any(reader.accept(*marks) for marks in PRIMES):
+        count += 1
+    count += 2 * reader.accept("^", "{", "'", "'", "}")
+    if reader.token.text in ("(", "[") or function.is_scalar:
+        return count
+    reader.place = start
+    return 0
+
+
+def _names_own_symbols(reader: "Reader", name: Named) -> bool:
+    """Whether the bracket only says what a name depends on, as in L(w) for an L that was defined without."""
+    start = reader.place
+    reader.skip_group()
+    inside = reader.tokens[start + 1 : reader.place - 1]
+    own = {symbol.label for symbol in name.symbols if not symbol.kind.is_positive or name.is_scalar}
+    return all(token.text in (own if place % 2 == 0 else ",;") for place, token in enumerate(inside))
+
+
+def _derivative_at(function: Named, arguments: list[Tree], order: int) -> Tree:
+    wanted = parameters(function)
+    if not order:
+        return call(function, arguments)
+    result: Tree = function
+    for _ in range(order):
+        result = derivative(result, wanted[0])
+    if tuple(arguments) == wanted[: len(arguments)]:
+        return result
+    name = function.name + "'" * order if wanted[0].is_scalar else "∇" + "²" * (order > 1) + function.name
+    return call(replace(function, name=name, body=result), arguments)
+
+
+def _arguments(reader: "Reader") -> tuple[list[Tree], int]:
+    """Those in a bracket, and how many of them stand after a bar, as y does in p(x | y)."""
+    closer = CLOSERS[reader.take().text]
+    arguments, before_bar = [reader.expression()], 0
+    while reader.token.text in (",", ";", LONE_BAR):
+        before_bar = len(arguments) if reader.take().text == LONE_BAR else before_bar
+        arguments.append(reader.expression())
+    reader.expect(closer)
+    return arguments, before_bar and len(arguments) - before_bar
+
+
+def _unspecified(reader: "Reader", function: Symbol, order: int) -> Tree:
+    """A density p(x | y) is p(x, y)/p(y), and the order of a joint density's arguments does not matter."""
+    if reader.token.text not in ("(", "["):
+        reader.fail(f"{function.label} is a function. Give its arguments, as in {function.label}(x).")
+    arguments, given = _arguments(reader)
+    places = [Symbol(f"{function.name}#{place}", declared=one.shape) for place, one in enumerate(arguments)]
+    is_density = given or function.name in _DENSITIES
+
+    def at(first: int) -> Tree:
+        pairs = list(zip(places, arguments, strict=True))[first:]
+        if is_density:
+            pairs.sort(key=lambda pair: sorted(symbol.name for symbol in pair[1].symbols))
+        return Apply(function, tuple(place for place, _ in pairs))
+
+    body = build.divide(at(0), at(len(places) - given)) if given else at(0)
+    name = Named(function.name, body, tuple(places), function.subscripts)
+    called = _derivative_at(name, arguments, order)
+    return called.body if isinstance(called, Named) and not (given or order) else called
 
 
 def read_function(reader: "Reader") -> Tree:
@@ -67,6 +117,8 @@ def read_function(reader: "Reader") -> Tree:
     is_latex = reader.text[token.start] == "\\"
     if name == "norm" and (is_latex or reader.token.text in CLOSERS):
         return brackets.read_norm(reader)
+    if name in ("max", "min") and reader.sees("_"):
+        return binders.read_extremum(reader, name)
     if name == "log" and reader.accept("_"):
         base = [reader.primary() if reader.sees("10") else reader.argument()]
     exponent = reader.exponent() if reader.accept("^") else None
@@ -87,15 +139,15 @@ def _bracketed(reader: "Reader", name: str, base: list[Tree], is_latex: bool) ->
     if reader.token.text not in CLOSERS:
         return None
     arguments = reader.bracketed()
-    if name in ("log", "ln") and reader.sees("^") and len(arguments) == 1:
-        if not all(node.is_scalar for node in arguments[0].nodes):
+    if name in ("log", "ln") and reader.sees("^") and len(arguments) == 1 and arguments[0].is_scalar:
+        if not all(node.is_scalar for node in arguments[0].nodes) and isinstance(arguments[0], Multiply):
             return None
-        if is_latex and arguments[0].op in ("add", "multiply"):
+        if is_latex and isinstance(arguments[0], Add | Multiply):
             reader.fail("This could be a power of the logarithm or the logarithm of a power. Add brackets.")
     try:
         return reader.apply(name, *arguments, *base)
     except ShapeError:
-        if len(arguments) > 1:
+        if len(arguments) > 1 or not (reader.starts_factor() or reader.sees("^")):
             raise
         return None
 
@@ -103,15 +155,18 @@ def _bracketed(reader: "Reader", name: str, base: list[Tree], is_latex: bool) ->
 def _bare_argument(reader: "Reader", name: str) -> Tree:
     """The argument in sin 2x or log det S. It ends at the next function, or at a bracket after a variable."""
     negative = reader.signs()
-    factors, ends = [reader.factor()], [reader.place]
-    while reader.starts_factor() and reader.token.kind != "function":
-        is_whole = build.scalar_prefix(factors) == len(factors) and any(factor.symbols for factor in factors)
-        if reader.sees("(") and is_whole:
-            break
-        factors.append(reader.factor())
-        ends.append(reader.place)
-    takes_matrix = functions.FUNCTIONS[name] in (build.trace, build.determinant)
-    count = (_matrix_prefix(factors) if takes_matrix else build.scalar_prefix(factors)) or len(factors)
+    with reader.confined():
+        factors, ends = [reader.factor()], [reader.place]
+        while reader.starts_factor() and reader.token.kind != "function":
+            is_whole = build.scalar_prefix(factors) == len(factors) and any(
+                factor.symbols for factor in factors
+            )
+            if reader.token.text in ("(", "∑", "∏", "∇") and is_whole:
+                break
+            factors.append(reader.factor())
+            ends.append(reader.place)
+    takes_matrix = name in ("tr", "Tr", "trace", "det", "rank", "Rank", "logdet")
+    count = (_matrix_prefix if takes_matrix else build.scalar_prefix)(factors) or len(factors)
     reader.place = ends[count - 1]
     tree = build.multiply(*factors[:count])
     return build.negate(tree) if negative else tree
@@ -122,6 +177,6 @@ def _matrix_prefix(factors: list[Tree]) -> int:
     longest = columns = 0
     for count, factor in enumerate(factors, 1):
         columns += factor.shape.is_column - factor.shape.is_row
-        if not columns and factor.shape.columns != 1:
+        if not columns and not (factor.is_scalar or factor.shape.is_column):
             longest = count
     return longest

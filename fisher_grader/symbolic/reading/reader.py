@@ -1,53 +1,113 @@
 """The grammar, by recursive descent. It needs the symbols' shapes as it goes, as a human reader does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from fisher_grader.symbolic import build, functions
-from fisher_grader.symbolic.cursor import Cursor, Name
-from fisher_grader.symbolic.errors import LimitError, ReadError, ShapeError
-from fisher_grader.symbolic.lexer import ACCENTS, CLOSERS, Token
-from fisher_grader.symbolic.reading import brackets, calls, commands, derivatives, numbers, sums
-from fisher_grader.symbolic.scope import Scope, parameters
-from fisher_grader.symbolic.tree import SCALAR, Shape, Tree
+from fisher_grader.symbolic import build, entrywise, functions
+from fisher_grader.symbolic.calculus import derivative
+from fisher_grader.symbolic.conventions import PLUS_MINUS
+from fisher_grader.symbolic.errors import LimitError, ReadError, ShapeError, UnknownSymbol
+from fisher_grader.symbolic.nodes import Number, Symbol
+from fisher_grader.symbolic.reading import (
+    brackets,
+    calls,
+    chance,
+    commands,
+    derivatives,
+    indices,
+    names,
+    numbers,
+    relations,
+    sums,
+)
+from fisher_grader.symbolic.reading.bars import LONE_BAR
+from fisher_grader.symbolic.reading.cursor import Cursor, Name
+from fisher_grader.symbolic.reading.lexer import Token
+from fisher_grader.symbolic.reading.scope import Bound, Scope
+from fisher_grader.symbolic.reading.spellings import ACCENTS, CLOSERS, SIGNS
+from fisher_grader.symbolic.shorthand import Named
+from fisher_grader.symbolic.sizes import SCALAR, SINGLE, Shape
+from fisher_grader.symbolic.tree import Tree
 
 MAX_NESTING = 30
 _MAX_STEPS = 12_000
 """Calls are read twice when the first reading fails, so nesting alone does not bound the work."""
 
 _OPENERS = frozenset(
-    [*CLOSERS, *ACCENTS, *"|‖⟨⌊⌈√∑∇∂", "frac", "binom", "brace", "begin", "array", "eye", "diff"]
+    [
+        *CLOSERS,
+        *ACCENTS,
+        *"|‖⟨⌊⌈√∑∏∫∇∂∞",
+        "frac",
+        "binom",
+        "brace",
+        "begin",
+        "cases",
+        "lim",
+        "arg",
+        "const",
+        "array",
+        "eye",
+        "ones",
+        "zeros",
+        "diff",
+    ]
 )
+_SIGNS = {"+": build.ONE, "-": build.MINUS_ONE, "±": PLUS_MINUS, "∓": build.negate(PLUS_MINUS)}
+_ENTRYWISE = {"⊙": entrywise.hadamard, "∘": entrywise.hadamard, "⊘": entrywise.quotient}
 _METHODS = {"T": "transpose", "I": "inv"}
 
 T = TypeVar("T")
 
 
-def read_text(text: str, scope: Scope) -> Tree:
-    reader = Reader(text, scope)
+def read_text(text: str, scope: Scope, in_use: frozenset[str] = frozenset()) -> Tree:
+    """One expression. `in_use` holds the index letters that are free around it."""
+    (tree,) = _read(text, scope, in_use, lambda reader: [reader.whole_expression()])
+    return indices.settled([tree], scope.indices)[0]
+
+
+def read_relations(text: str, scope: Scope) -> list[Tree]:
+    """A relation, or one for each link of a chain such as 0 < a < b."""
+    return _read(text, scope, frozenset(), lambda reader: list(relations.read_statement(reader)))
+
+
+def _read(
+    text: str, scope: Scope, in_use: frozenset[str], rule: Callable[["Reader"], list[Tree]]
+) -> list[Tree]:
+    reader = Reader(text, scope, in_use)
     if len(reader.tokens) == 1:
         reader.fail("There is no formula here.")
     try:
-        tree = reader.expression()
+        trees = rule(reader)
     except ShapeError:
+        if reader.guess:
+            raise reader.guess from None
         reader.refuse_flat_vector()
         raise
-    if tree.shape.columns != 1:
-        reader.refuse_flat_vector()
-    if reader.sees("="):
+    if reader.token.text in SIGNS:
         reader.fail("Give one expression here, without an equals sign.")
     if reader.token.kind != "end":
         unopened = " No bracket is open." if reader.token.text in CLOSERS.values() else ""
         reader.fail(f"Did not expect {reader.quoted()} here.{unopened}")
-    return tree
+    # Σ_{j ≠ i} binds i too, unless i turns out to be free elsewhere.
+    free = reader.optional.intersection(index.name for tree in trees for index in tree.indices)
+    return _read(text, scope, in_use | free, rule) if free - in_use else trees
 
 
 class Reader(Cursor):
-    def __init__(self, text: str, scope: Scope) -> None:
+    def __init__(self, text: str, scope: Scope, in_use: frozenset[str]) -> None:
         super().__init__(text, scope.stems)
         self.scope = scope
-        self.bound: frozenset[str] = frozenset()
-        """The letters of the sums that are open."""
+        self.in_use = in_use
+        """The index letters that are free in the whole formula, as far as that is known."""
+        self.bound: Bound = {}
+        self.optional: frozenset[str] = frozenset()
+        """The letters that a sum has bound only because they were not in use."""
+        self.guess: ReadError | None = None
+        """What to say in place of a ShapeError, if an undeclared y was taken for the vector of the y_i."""
+        self.is_confined = False
+        """Whether this is the unbracketed argument of a function, which a + or a - ends."""
         self.closed: frozenset[str] = frozenset()
         """The letters of the sums that have ended."""
         self._nesting = self._steps = 0
@@ -61,24 +121,51 @@ class Reader(Cursor):
         except ReadError as error:
             raise error.at(self.text, token.start) from None
 
+    @contextmanager
+    def confined(self, is_confined: bool = True) -> Iterator[None]:
+        before, self.is_confined = self.is_confined, is_confined
+        try:
+            yield
+        finally:
+            self.is_confined = before
+
+    def holds_relation(self) -> bool:
+        """Whether a bracket or a subscript comes next, with a relation in it."""
+        start = self.place
+        self.accept("_")
+        if self.token.text in CLOSERS:
+            self.skip_group()
+        inside, self.place = self.tokens[start : self.place], start
+        return any(token.text in SIGNS for token in inside) and all(
+            token.text not in "∑∏" for token in inside
+        )
+
+    def whole_expression(self) -> Tree:
+        tree = self.expression()
+        if tree.shape.columns != SINGLE:
+            self.refuse_flat_vector()
+        self._flat_vector = None
+        return tree
+
     def expression(self) -> Tree:
         self.accept("&")
-        terms = [self.term()]
-        while (sign := self.token).text in ("+", "-"):
-            if self.accept("+", "…"):
-                terms = self.make(sign, sums.read_dotted, self, terms)
-                continue
-            terms.append(self.term())
-            if terms[-1].shape != terms[0].shape:
-                self.make(sign, build.add, terms[0], terms[-1])
-        return self.make(sign, build.add, *terms)
+        with self.confined(False):
+            terms = [self.term()]
+            while (sign := self.token).text in _SIGNS:
+                if self.accept("+", "…"):
+                    terms = self.make(sign, sums.read_dotted, self, terms)
+                    continue
+                terms.append(self.term())
+                if terms[-1].shape != terms[0].shape:
+                    self.make(sign, build.add, *_broadcast(terms))
+        return self.make(sign, build.add, *_broadcast(terms))
 
     def term(self, index: str = "") -> Tree:
         """A product. Under a sum, it ends with the last piece that mentions the index."""
-        start = self.ahead(self.token.text in ("+", "-"))
+        start = self.ahead(self.token.text in _SIGNS)
         factors = self.signed_run()
         kept = (self.place, factors)
-        while (operator := self.token).text in ("*", "·", "@", "/", "⊗"):
+        while (operator := self.token).text in ("*", "·", "@", "/", "⊗", *_ENTRYWISE):
             self.take()
             following = self.place
             right = self._operand(factors, operator.text)
@@ -86,7 +173,8 @@ class Reader(Cursor):
             if not index or any(token.text == index for token in self.tokens[following : self.place]):
                 kept = (self.place, factors)
         self.place, factors = kept
-        return self.make(start, build.multiply, *factors)
+        tree = self.make(start, build.multiply, *factors)
+        return self.make(self.token, derivatives.read_point, self, tree) if self.sees(LONE_BAR, "_") else tree
 
     def _operand(self, left: list[Tree], operator: str) -> list[Tree]:
         """Read on past a dot where only that gives a meaning, as in w · S · w and in w·d / w·w."""
@@ -115,9 +203,11 @@ class Reader(Cursor):
     def _join(self, left: list[Tree], operator: str, right: list[Tree], place: int) -> list[Tree]:
         if operator == "/":
             return self._divide(left, right, place)
+        if operator in _ENTRYWISE:
+            return _entry_by_entry(left, operator, right)
         if operator == "⊗":
             return [functions.apply("outer", build.multiply(*left), build.multiply(*right))]
-        if operator != "*" and _end(left).is_column and _end(right[::-1]).rows != 1:
+        if operator != "*" and _end(left).is_column and _end(right[::-1]).rows != SINGLE:
             first, second = build.multiply(*left), build.multiply(*right)
             if first.shape.is_column and (second.shape.is_column or operator == "@"):
                 return [self.apply("dot", first, second)]
@@ -126,20 +216,20 @@ class Reader(Cursor):
     def _divide(self, left: list[Tree], right: list[Tree], place: int) -> list[Tree]:
         """Juxtaposition binds tighter than /, except in n_1/n d, which cannot divide by d, and in 1/2 x."""
         count = build.scalar_prefix(right) or len(right)
-        numbers = (
-            left[-1].op == "number" and self.tokens[place].kind == self.tokens[place - 2].kind == "number"
-        )
+        is_number = isinstance(left[-1], Number)
+        numbers = is_number and self.tokens[place].kind == self.tokens[place - 2].kind == "number"
         if numbers and self.tokens[place].end < self.tokens[place + 1].start:
             count = 1
         bottom = build.multiply(*right[:count])
-        if left[-1].op == "number" and (bottom.op == "number" or left[-1] == build.ONE):
-            return [*left[:-1], build.divide(left[-1], bottom), *right[count:]]
+        if is_number and (isinstance(bottom, Number) or left[-1] == build.ONE or bottom.shape.is_vector):
+            return [*left[:-1], commands.quotient(left[-1], bottom), *right[count:]]
         return [*left, build.divide(build.ONE, bottom), *right[count:]]
 
     def signed_run(self) -> list[Tree]:
+        either = [_SIGNS[self.take().text]] if self.token.text in ("±", "∓") else []
         negative = self.signs()
-        factors = self.run()
-        if negative and factors[0].op == "number":
+        factors = either + self.run()
+        if negative and isinstance(factors[0], Number):
             return [build.negate(factors[0]), *factors[1:]]
         return [build.MINUS_ONE, *factors] if negative else factors
 
@@ -154,9 +244,9 @@ class Reader(Cursor):
         """Factors that stand side by side."""
         factors = [self.factor()]
         while self.starts_factor():
-            token, after_number = self.token, self.tokens[self.place - 1].kind == factors[-1].op == "number"
+            before, token = self.tokens[self.place - 1], self.token
             factors.append(self.factor())
-            if after_number and factors[-1].op == token.kind == "number":
+            if before.kind == token.kind == "number" and all(isinstance(one, Number) for one in factors[-2:]):
                 self.fail(numbers.SIDE_BY_SIDE, token)
         return factors
 
@@ -170,6 +260,15 @@ class Reader(Cursor):
             if token.text in ("^", "**"):
                 self.take()
                 tree = self._raised(tree, token)
+            elif token.text == "_" and not tree.is_scalar:
+                tree = self.make(token, indices.read_subscript, self, tree)
+            elif (
+                token.text == "["
+                and not tree.is_scalar
+                and self.touches()
+                and (picked := self.make(token, indices.read_numpy_indices, self, tree))
+            ):
+                tree = picked
             elif self.accept("⊤"):
                 tree = self.make(token, build.transpose, tree)
             elif self.accept("'"):
@@ -188,9 +287,17 @@ class Reader(Cursor):
                 return tree
 
     def _primed(self, tree: Tree, token: Token) -> Tree:
-        has_matrices = self.scope.variable is None and any(not node.is_scalar for node in tree.nodes)
-        if tree.is_scalar and not (has_matrices or (self._primes_transpose and tree.op != "named")):
-            self.fail("A prime on a scalar could be a derivative or a transpose. Write ∇, d/dx or ^T.", token)
+        has_matrices = not self.scope.variables and any(not node.is_scalar for node in tree.nodes)
+        if tree.is_scalar and not (has_matrices or (self._primes_transpose and not isinstance(tree, Named))):
+            reason = "A prime on a scalar could be a derivative or a transpose. Write ∇, d/dx or ^T."
+            if isinstance(tree, Symbol):
+                primed = Name.of(tree.label)._replace(stem=Name.of(tree.label).stem + "'")
+                raise UnknownSymbol(reason, str(primed)).at(self.text, token.start)
+            if isinstance(tree, Named) and (
+                by := [one for one in self.scope.variables if tree.depends_on(one)]
+            ):
+                return self.make(token, derivative, tree, by[0])
+            self.fail(reason, token)
         self._primes_transpose = True
         return self.make(token, build.transpose, tree)
 
@@ -205,20 +312,31 @@ class Reader(Cursor):
         mark = self.take().text
         is_power = base.is_scalar and self.scope.find(Name(mark))
         closers = ["}"] * inner_brace + [")"] * bracket + ["}"] * braces
-        if mark in ("⊤", "T", "t", "'", "°") and not is_power and (not closers or self.accept(*closers)):
+        if mark in _ENTRYWISE and braces == 1 and not (base.is_scalar or bracket or inverted):
+            return self.make(token, entrywise.entry_power, base, *self.enclosed("}"))
+        if mark in ("⊤", "T", "t", "'", "°", "∘") and not is_power and (not closers or self.accept(*closers)):
             base = self.make(token, build.inverse, base) if inverted else base
-            if mark == "°":
+            if mark in "°∘":
                 return _degrees(base)
             if mark in "Tt" and base.is_scalar and not self.scope.has_vectors:
                 raise self.scope.unknown(mark).at(self.text, token.end)
             return self._primed(base, token) if mark == "'" else self.make(token, build.transpose, base)
         self.place = start
+        if (
+            braces
+            and bracket
+            and not base.is_scalar
+            and not inverted
+            and mark != "frac"
+            and self.ahead(3).text != "/"
+        ):
+            self.fail("This superscript numbers something that is not among the symbols here.", token)
         exponent = self.exponent()
         is_one = exponent in (build.ONE, build.MINUS_ONE) and self.tokens[self.place - 1].kind == "number"
         if base.shape.is_matrix and is_one and self.sees("/", "2") and self.touches():
             self.fail("This could be a root or a half. Write ^{1/2} or ^{-1/2} for a root.")
         if base == functions.E:
-            return self.make(token, functions.exp, exponent)
+            return self.make(token, functions.apply, "exp", exponent)
         return self.make(token, build.power, base, exponent)
 
     def exponent(self) -> Tree:
@@ -258,17 +376,22 @@ class Reader(Cursor):
             self._nesting -= 1
 
     def _primary(self, token: Token) -> Tree:
-        if found := sums.read_sum(self) or derivatives.read_derivative(self):
+        if found := sums.read_sum(self) or derivatives.read_derivative(self) or chance.read_chance(self):
             return found
         if self.accept("0", "_"):
             self.skip_group()
             return build.ZERO
+        if token.text in ("1", "I") and token.text not in self.scope.meanings:
+            self.take()
+            if self.holds_relation() or (token.text == "1" and self.sees("_")):
+                return commands.read_ones(self)
+            self.place -= 1
         if token.kind == "number":
             return numbers.read_number(self.take().text)
-        if token.kind == "name" or token.text in ACCENTS:
-            return self._named()
-        if token.kind == "function":
+        if token.kind == "function" or (self.sees("Gamma", "(") and "Gamma" not in self.scope.stems):
             return calls.read_function(self)
+        if token.kind == "name" or token.text in ACCENTS:
+            return calls.read_call(self, names.read_symbol(self))
         if token.text in CLOSERS:
             return brackets.read_group(self)
         if token.text in ("|", "‖"):
@@ -299,12 +422,26 @@ class Reader(Cursor):
             self.expect("(")
         return self.enclosed(CLOSERS[self.take().text])
 
-    def _named(self) -> Tree:
-        tree = calls.read_symbol(self)
-        if parameters(tree) and self.sees("'", "("):
-            self.take()
-            return derivatives.of_function(self, tree, None)
-        return calls.read_call(self, tree)
+
+def _broadcast(terms: list[Tree]) -> list[Tree]:
+    """A written number beside a vector stands at each entry, as in 1 - p."""
+    shape = next((term.shape for term in terms if term.shape.is_vector), None)
+    return [build.spread(term, shape) for term in terms] if shape else terms
+
+
+def _entry_by_entry(left: list[Tree], operator: str, right: list[Tree]) -> list[Tree]:
+    """Products come first, as in Wᵀr ⊙ h, unless only nearer factors fit, as in r ⊙ h xᵀ."""
+    if operator == "∘" and SCALAR in (_end(left), _end(right)):
+        raise ReadError(
+            "∘ is understood between vectors or matrices, entry by entry. For degrees, write 30°."
+        )
+    for start in range(len(left)):
+        for stop in range(len(right), 0, -1):
+            with suppress(ShapeError):
+                pair = build.multiply(*left[start:]), build.multiply(*right[:stop])
+                if pair[0].is_scalar == pair[1].is_scalar or (start, stop) == (0, len(right)):
+                    return [*left[:start], _ENTRYWISE[operator](*pair), *right[stop:]]
+    return [_ENTRYWISE[operator](build.multiply(*left), build.multiply(*right))]
 
 
 def _degrees(tree: Tree) -> Tree:

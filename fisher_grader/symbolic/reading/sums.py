@@ -1,226 +1,252 @@
-"""Read a sum: its sign, its limits and its term."""
+"""Read a sum or a product: how far its term reaches, and what its letters run over."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from fisher_grader.symbolic import build
-from fisher_grader.symbolic.cursor import Name
+from fisher_grader.symbolic import build, entrywise
 from fisher_grader.symbolic.errors import LimitError, ReadError
-from fisher_grader.symbolic.tree import Kind, Tree
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Index, Number, Relation, Series, Sign, Symbol
+from fisher_grader.symbolic.reading.cursor import Name
+from fisher_grader.symbolic.reading.indices import UNSETTLED, range_of, waiting
+from fisher_grader.symbolic.reading.limits import UNCLEAR, WHICH_CLASS, Limits, read_limits
+from fisher_grader.symbolic.reading.spellings import CLOSERS, SIGNS
+from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
     from fisher_grader.symbolic.reading.reader import Reader
 
 MAX_TERMS = 200
-_DOTS = [(".", "."), ("…",), (",", "…", ","), (",", "2", ",", "…", ",")]
-_UNCLEAR = "The limits of this sum are not understood here."
-_WHICH_CLASS = "Say which class the points are in, as in \\sum_{i \\in C_k}."
 
 
-class _Limits(NamedTuple):
-    letters: list[str]
-    first: Tree | None = None
-    last: Tree | None = None
-    listed: tuple[Tree, ...] = ()
+class _Operator(NamedTuple):
+    over: Callable[[Index, Tree], Tree]
+    join: Callable[..., Tree]
+    neutral: Tree
+
+
+_SUM, _PRODUCT = (
+    _Operator(build.total, build.add, build.ZERO),
+    _Operator(build.product, build.multiply, build.ONE),
+)
+_OPERATORS = {"∑": _SUM, "Sigma": _SUM, "∏": _PRODUCT, "Pi": _PRODUCT}
 
 
 def read_sum(reader: "Reader") -> Tree | None:
-    if not (reader.sees("∑") or _sees_sigma(reader)):
+    if reader.token.text not in _OPERATORS or (reader.token.kind == "name" and not _is_operator(reader)):
         return None
-    reader.take()
-    limits = _read_limits(reader)
+    token = reader.take()
+    operator = _OPERATORS[token.text]
+    if reader.quoted() == "(" and reader.text[token.start : token.end] == "sum":
+        start, (whole, *_) = reader.place, reader.bracketed()
+        if not whole.indices and not whole.is_scalar:
+            return entrywise.sum_of_entries(whole)
+        reader.place = start
+    limits = read_limits(reader)
     outer, closed = reader.bound, reader.closed
-    reader.bound |= set(limits.letters)
+    reader.bound = {**outer, **dict.fromkeys(limits.letters, limits.last)}
     if not limits.letters:
         # A bare sign may take up any letter again.
         reader.closed = frozenset()
-    term = reader.term(limits.letters[0] if len(limits.letters) == 1 else "")
-    reader.bound = outer
-    letters = limits.letters or [index.name for index in term.indices if index.name not in outer]
+    terms = [reader.term(limits.letters[0] if len(limits.letters) == 1 else "")]
+    own = set(limits.letters).difference(outer, reader.in_use)
+    end = _reach(reader, own) if operator is _SUM and not reader.is_confined else 0
+    while reader.place < end and reader.token.text in ("+", "-"):
+        terms.append(reader.term())
+    reader.bound, term = outer, build.add(*terms)
+    letters = limits.letters or sorted(
+        {index.name for index in term.indices}.difference(outer, reader.in_use)
+    )
     if not limits.letters and len(letters) != 1:
         raise ReadError("Say which index this sum runs over, as in \\sum_k.")
     reader.closed |= closed.union(letters)
-    for letter in letters:
-        term = _over(reader, letter, limits, term)
+    term = build.cases(limits.conditions, term, operator.neutral)
+    for letter in reversed(letters):
+        term = _over(reader, operator, letter, limits, term)
     return term
+
+
+def _is_operator(reader: "Reader") -> bool:
+    """A capital sigma or pi is a sum or a product unless it is a declared symbol, or an entry of one."""
+    start = reader.place
+    name = reader.name(lambda name: reader.scope.resolve(name, reader.bound) is not None)
+    reader.place = start
+    could_be = "=" in name.subscript or (bool(reader.scope.indices) and not name.subscript.isdigit())
+    return could_be and reader.scope.resolve(name, reader.bound) is None
+
+
+def _reach(reader: "Reader", letters: set[str]) -> int:
+    """A sum without brackets goes on to the last term that has its letter, as in Σᵢ yᵢ log p + (1 − yᵢ) q."""
+    start = end = reader.place
+    while reader.token.text in ("+", "-"):
+        first = reader.place
+        reader.take()
+        while reader.token.text not in (
+            "+",
+            "-",
+            ",",
+            "&",
+            "\\\\",
+            "",
+            "end",
+            "|)",
+            "‖)",
+            *SIGNS,
+            *CLOSERS.values(),
+        ):
+            reader.skip_group()
+        texts = {token.text for token in reader.tokens[first : reader.place]}
+        if texts & {"∑", "∏"} or any(
+            token.text in _OPERATORS and reader.tokens[place + 1].text == "_"
+            for place, token in enumerate(reader.tokens[first : reader.place], first)
+        ):
+            break
+        end = reader.place if texts & letters else end
+    reader.place = start
+    return end
 
 
 def read_dotted(reader: "Reader", terms: list[Tree]) -> list[Tree]:
     """After the dots of n_1 + n_2 + … + n_K: the terms, with those that the dots continue made into a sum."""
     reader.expect("+")
     last = reader.term()
-    ends = {node for node in last.walk() if node.op == "index" and node.name == node.args[0].name}
+    ends = {node for node in last.walk() if isinstance(node, Index) and node.is_last}
     for end in ends if len(ends) == 1 else ():
         for count in (1, 2, 3):
             if terms[-count:] == [_with(last, end, str(place + 1)) for place in range(count)]:
-                return [*terms[:-count], build.total(replace(end, name="k'"), _with(last, end, "k'"))]
+                return [*terms[:-count], build.total(end.called("k'"), _with(last, end, "k'"))]
     raise ReadError("Dots are understood in a sum from the first member to the last, as n_1 + … + n_K.")
 
 
-def _with(tree: Tree, index: Tree, name: str) -> Tree:
-    return (
-        replace(index, name=name) if tree == index else build.rebuild(tree, lambda x: _with(x, index, name))
-    )
+def _with(tree: Tree, index: Index, name: str) -> Tree:
+    return index.called(name) if tree == index else tree.map(lambda piece: _with(piece, index, name))
 
 
-def _sees_sigma(reader: "Reader") -> bool:
-    """A capital sigma is a sum wherever it is not a declared symbol."""
-    if not reader.sees("Sigma"):
-        return False
-    start = reader.place
-    name = reader.name(lambda name: reader.scope.find(name) is not None)
-    reader.place = start
-    could_be_sum = "=" in name.subscript or (bool(reader.scope.indices) and not name.subscript.isdigit())
-    return could_be_sum and reader.scope.find(name, reader.bound) is None
-
-
-def _read_limits(reader: "Reader") -> _Limits:
-    if not reader.accept("_"):
-        return _Limits([])
-    closer = "}" if reader.accept("{") else ")" if reader.accept("(") else ""
-    limits = _Limits([_letter(reader)])
-    if closer:
-        while reader.accept(","):
-            limits.letters.append(_letter(reader))
-        if reader.accept("="):
-            limits = _read_values(reader, limits)
-        elif reader.accept("∈", "("):
-            limits = _read_values(reader, limits)
-            reader.expect(")")
-        elif reader.token.text in ("∈", ":", "|"):
-            limits = limits._replace(last=_read_class_size(reader, limits.letters[0]))
-        reader.expect(closer)
-    return limits._replace(last=_read_last(reader)) if reader.accept("^") else limits
-
-
-def _read_values(reader: "Reader", limits: _Limits) -> _Limits:
-    """A first value, a list such as 0, 1, or a range such as 1..K."""
-    for first in (0, 1):
-        if any(reader.accept(str(first), *dots) for dots in _DOTS):
-            return limits._replace(first=build.number(first), last=reader.expression())
-    values = [reader.expression()]
-    while reader.accept(","):
-        values.append(reader.expression())
-    return limits._replace(listed=tuple(values)) if values[1:] else limits._replace(first=values[0])
-
-
-def _read_class_size(reader: "Reader", letter: str) -> Tree:
-    """After the i of i ∈ C_k or i: y_i = k, whatever the set or the labels are called: the count n_k."""
+def _over(reader: "Reader", operator: _Operator, letter: str, limits: Limits, term: Tree) -> Tree:
+    used, first, last = range_of(letter, term.indices), limits.first, limits.last
     size = reader.scope.class_size
-    if size is None:
-        reader.fail(_UNCLEAR)
-    is_set = reader.take().text == "∈"
-    name = reader.name()
-    if not is_set and not (name.subscript == letter and reader.accept("=")):
-        reader.fail(_UNCLEAR)
-    group = name.subscript if is_set else reader.take().text
-    found = reader.scope.find(Name(size.name, group), reader.bound) if group else None
-    if found is None:
-        reader.fail(_WHICH_CLASS)
-    return found
+    if size and isinstance(last, Symbol) and last.family == size.family:
+        if (used and not used.group) or waiting(letter) in term.indices or first not in (None, build.ONE):
+            raise ReadError(UNCLEAR)
+        index = Index(letter, last)
+        return operator.over(index, term.reindex({used: index}) if used else term)
+    if used and used.group:
+        raise ReadError(WHICH_CLASS)
+    is_whole = used and not used.values and (first, last) == (build.ONE, used.count)
+    if not is_whole and (values := _values(limits, may_be_long=not used and operator is _SUM)) is not None:
+        return operator.join(*(_at(reader, letter, used, value, term) for value in values))
+    known = used or _unused_index(reader, letter, limits, term)
+    if known is None:
+        if not (first and last) or operator is not _SUM:
+            raise ReadError(UNCLEAR)
+        variable = Symbol(letter)
+        return Series(variable, _as_number(term, letter, variable), (first, last))
+    is_number = waiting(letter) in term.indices
+    term = term.reindex({waiting(letter): known})
+    if limits.within:
+        term = build.cases([_belongs(reader, known, limits.within)], term, operator.neutral)
+    return operator.over(known, build.cases(_between(known, first, last, is_number), term, operator.neutral))
 
 
-def _read_last(reader: "Reader") -> Tree:
-    """Where there is one count, an unknown letter as the upper limit can only be another name for it."""
-    counts = {index.args[0] for index in reader.scope.indices.values()}
-    letter = reader.ahead(reader.sees("{"))
-    is_unknown = letter.kind == "name" and letter.text not in reader.scope.stems
-    is_count = is_unknown and [count.op for count in counts] == ["symbol"]
-    if is_count and (reader.accept("{", letter.text, "}") or reader.accept(letter.text)):
-        return counts.pop()
-    return reader.primary()
-
-
-def _letter(reader: "Reader") -> str:
-    if reader.token.kind != "name":
-        reader.fail(_UNCLEAR)
-    if reader.ahead(1).text == "_" and reader.ahead(3).text == "∈":
-        # The sum over x_i ∈ C_k is the one over i.
-        reader.place += 2
-    return reader.take().text
-
-
-def _over(reader: "Reader", letter: str, limits: _Limits, term: Tree) -> Tree:
-    used = [index for index in term.indices if index.name == letter]
-    if len(used) > 1:
-        raise ReadError(f"{letter} runs over two different ranges in this sum.")
-    size, last = reader.scope.class_size, limits.last
-    if size and last and last.args and (last.op, last.name) == ("symbol", size.name):
-        return _over_class(letter, used, limits.first, last, term)
-    if used and used[0].group:
-        raise ReadError(_WHICH_CLASS)
-    if (values := _values(limits)) is not None:
-        return build.add(*(_at(reader, letter, used, value, term) for value in values))
-    if build.symbol(letter, Kind.COUNT) in term.nodes:
-        raise ReadError(f"The index {letter} may be a number in the term only when the limits are numbers.")
-    index = used[0] if used else _unused_index(reader, letter, limits)
-    whole = build.total(index, term)
-    return build.add(whole, *(build.negate(term.reindex(index, end)) for end in _left_out(index, limits)))
-
-
-def _over_class(letter: str, used: list[Tree], first: Tree | None, size: Tree, term: Tree) -> Tree:
-    is_foreign = any(not index.group for index in used) or build.symbol(letter, Kind.COUNT) in term.nodes
-    if is_foreign or first not in (None, build.ONE):
-        raise ReadError(_UNCLEAR)
-    index = build.index(letter, (size,))
-    return build.total(index, term.reindex(used[0], index) if used else term)
-
-
-def _values(limits: _Limits) -> list[int] | None:
+def _values(limits: Limits, may_be_long: bool) -> list[int] | None:
     """The index's values, if the limits are numbers."""
     ends = limits.listed or (limits.first, limits.last)
-    numbers = [int(end.value) for end in ends if end and end.op == "number" and end.value.denominator == 1]
+    numbers = [int(end.value) for end in ends if isinstance(end, Number) and end.value.denominator == 1]
     if len(numbers) < len(ends):
         if limits.listed:
-            raise ReadError(_UNCLEAR)
+            raise ReadError(UNCLEAR)
         return None
     if not limits.listed and numbers[1] - numbers[0] >= MAX_TERMS:
+        if may_be_long:
+            return None
         raise LimitError(f"A sum between numbers may have at most {MAX_TERMS} terms.")
     return numbers if limits.listed else list(range(numbers[0], numbers[1] + 1))
 
 
-def _at(reader: "Reader", letter: str, used: list[Tree], value: int, term: Tree) -> Tree:
-    if build.symbol(letter, Kind.COUNT) in term.nodes:
-        term = term.substitute({letter: build.number(value)})
-    for index in used:
-        fixed, allowed = replace(index, name=str(value)), build.values_of(index)
-        if value < 0 or (allowed and fixed not in allowed):
-            stem = next(node.name for node in term.nodes if node.op == "symbol" and index in node.args)
-            raise reader.scope.unknown(str(Name(stem, str(value))))
-        term = term.reindex(index, fixed)
-    return term
+def _as_number(tree: Tree, letter: str, value: Tree) -> Tree:
+    if waiting(letter) not in tree.indices:
+        return tree
+    return value if isinstance(tree, Index) else tree.map(lambda piece: _as_number(piece, letter, value))
 
 
-def _unused_index(reader: "Reader", letter: str, limits: _Limits) -> Tree:
-    """The range of an index that the term does not mention, as in Σ_k 1."""
-    declared = reader.scope.indices
-    spans = {index.args for index in declared.values()}
-    if limits.last:
-        spans = {span for span in spans if span[0] in limits.last.nodes}
-    elif letter in declared:
-        spans = {declared[letter].args}
-    if len(spans) != 1:
-        raise ReadError(_UNCLEAR)
-    return build.index(letter, spans.pop())
+def _at(reader: "Reader", letter: str, used: Index | None, value: int, term: Tree) -> Tree:
+    if used is None and all(getattr(node, "name", "") != "delta" for node in term.walk()):
+        return _as_number(term, letter, build.number(value))
+    like = used or waiting(letter)
+    if used and (value < 0 or (used.values and value not in used.values)):
+        stems = (node.name for node in term.nodes if isinstance(node, Symbol) and used in node.subscripts)
+        raise reader.scope.unknown(str(Name(next(stems, letter), str(value))))
+    return term.reindex(dict.fromkeys((like, waiting(letter)), like.called(value)))
 
 
-def _left_out(index: Tree, limits: _Limits) -> list[Tree]:
-    """The ends of a whole range that the limits omit. Counting 0 to K - 1 covers it as 1 to K does."""
-    count = index.args[0]
-    first, last = limits.first, limits.last
-    if (
-        last is None
-        and (first is None or first in (build.ZERO, build.ONE))
-        and not (first and count.op == "number")
+def _unused_index(reader: "Reader", letter: str, limits: Limits, term: Tree) -> Index | None:
+    """The range of an index that numbers nothing in the term, as in Σ_k 1. None for a series."""
+    declared, last = reader.scope.indices, limits.last
+    if last is None:
+        spans = {
+            index.called(letter)
+            for name, index in declared.items()
+            if name == letter.rstrip("'") or letter.rstrip("'") not in declared
+        }
+        if len(spans) != 1:
+            raise ReadError(UNCLEAR)
+        return spans.pop()
+    counts = [symbol for symbol in last.symbols if symbol.kind is Kind.SIZE and symbol != UNSETTLED]
+    if last.indices and letter in declared:
+        return declared[letter]
+    is_plain = limits.first in (None, build.ONE) and counts == [last]
+    if counts[:1] == counts != [] and (
+        is_plain or limits.conditions or (limits.first and limits.first.indices)
     ):
+        return Index(letter, counts[0])
+    return None
+
+
+def _between(index: Index, first: Tree | None, last: Tree | None, is_number: bool) -> list[Relation]:
+    """What the limits ask of an index beyond its range. Counting 0 to K − 1 covers it as 1 to K does."""
+    before_last = build.subtract(index.count, build.ONE)
+    if first == build.ZERO and last in (None, before_last) and not (is_number or index.values):
         return []
-    ends = {
-        (build.ONE, count): [],
-        (None, count): [],
-        (build.ZERO, build.subtract(count, build.ONE)): [],
-        (build.ONE, build.subtract(count, build.ONE)): [count.name],
-        (build.TWO, count): ["1"],
-    }.get((first, last or build.ZERO))
-    if ends is None or count.op == "number":
-        raise ReadError(_UNCLEAR)
-    return [replace(index, name=end) for end in ends]
+    if index.values and (first or last):
+        raise ReadError(UNCLEAR)
+    conditions = []
+    if first == build.TWO:
+        conditions.append(Relation(Sign.UNEQUAL, index, index.called(1)))
+    elif first and first != build.ONE:
+        conditions.append(_bound(first, index, first))
+    if last == before_last and isinstance(index.count, Symbol):
+        conditions.append(Relation(Sign.UNEQUAL, index, index.called(index.count.name)))
+    elif last and last != index.count:
+        conditions.append(_bound(index, last, last))
+    return conditions
+
+
+def _bound(lower: Tree, upper: Tree, limit: Tree) -> Relation:
+    """Only another index is sure to keep a limit within the range, as in Σ_{j=1}^{i}."""
+    if not limit.indices:
+        raise ReadError(UNCLEAR)
+    return Relation(Sign.AT_MOST, lower, upper)
+
+
+def _belongs(reader: "Reader", point: Index, within: Name) -> Relation:
+    """i ∈ C_k, by the setting's own indicators or labels if it has them. Otherwise the classes are any."""
+    scope, group = reader.scope, within.subscript
+    if not group:
+        return build.equation(Symbol(within.stem, Kind.BINARY, subscripts=(point,)), build.ONE)
+    marks = [
+        one
+        for one in scope.families.values()
+        if isinstance(one, Symbol) and one.kind is Kind.BINARY and one.subscripts[0].count == point.count
+    ]
+    classes = scope.indices.get(group) or scope.indices.get("k")
+    if len(marks) == 1 and marks[0].subscripts[1:]:
+        row, column = marks[0].subscripts
+        return build.equation(marks[0].reindex({row: point, column: column.called(group)}), build.ONE)
+    if len(marks) == 1 and (classes.values == (0, 1) if classes else group in "01"):
+        label = build.number(int(group)) if group.isdigit() else waiting(group)
+        return build.equation(marks[0].reindex({marks[0].subscripts[0]: point}), label)
+    if classes is None or not (group.isdigit() or scope.is_letter(group, reader.bound)):
+        raise ReadError(WHICH_CLASS)
+    return build.equation(
+        Symbol(within.stem, Kind.MEMBERSHIP, subscripts=(point, classes.called(group))), build.ONE
+    )

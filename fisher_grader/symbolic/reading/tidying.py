@@ -2,8 +2,9 @@
 
 import re
 
-from fisher_grader.symbolic.bars import paired
-from fisher_grader.symbolic.lexer import ACCENTS, Token
+from fisher_grader.symbolic.reading.bars import paired
+from fisher_grader.symbolic.reading.lexer import Token
+from fisher_grader.symbolic.reading.spellings import ACCENTS
 
 _INFIXES = {"over": "frac", "choose": "binom"}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([^0-9.]+[0-9]{3})+(\.[0-9]*)?")
@@ -13,7 +14,8 @@ def tidied(tokens: list[Token], text: str) -> list[Token]:
     """The result closes with an end token, in place of any punctuation."""
     while tokens and tokens[-1].text in (".", ",", ";", "\\\\"):
         tokens = tokens[:-1]
-    tokens = _subscripts_first(_commands_first(_without_fonts(_thousands_joined(tokens, text))))
+    tokens = _printed_lists(_thousands_joined(tokens, text))
+    tokens = _subscripts_first(_as_fractions(_commands_first(_without_fonts(tokens))))
     return paired([*tokens, Token("end", "", len(text), len(text))], text)
 
 
@@ -36,6 +38,50 @@ def _thousands_joined(tokens: list[Token], text: str) -> list[Token]:
             number = None if kept and kept[-1].text in ("^", "_") else len(kept)
         kept.append(token)
     return kept
+
+
+def _printed_lists(tokens: list[Token]) -> list[Token]:
+    """Put commas into an array as NumPy prints it: [[1. -2.] [3. 4.]]."""
+    if not tokens or tokens[0].text != "[" or any(t.kind != "number" and t.text not in "[]-" for t in tokens):
+        return tokens
+    kept = tokens[:1]
+    for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], tokens[-1]], strict=False):
+        is_sign = token.text == "-" and token.end == after.start
+        starts_item = token.text == "[" or (before.end < token.start and (token.kind == "number" or is_sign))
+        if starts_item and before.text not in "[-":
+            kept.append(Token("mark", ",", token.start, token.start))
+        kept.append(token)
+    return kept
+
+
+def _as_fractions(tokens: list[Token]) -> list[Token]:
+    """Turn \\pdv{f}{x}, \\pdv[2]{f}{x}, \\pdv{f}{x}{y} and \\pdv{x} into the fractions that they print as."""
+    for place in reversed([place for place, token in enumerate(tokens) if token.text == "pdv"]):
+        end, order = place + 1, []
+        if [token.text for token in tokens[end : end + 3 : 2]] == ["[", "]"]:
+            end, order = end + 3, ["^", tokens[end + 1].text]
+        groups: list[list[Token]] = []
+        while end < len(tokens) and tokens[end].text == "{" and len(groups) < 3:
+            groups.append(tokens[end : (end := _end_of(tokens, end))])
+
+        def marks(*texts: str, at: Token = tokens[place]) -> list[Token]:
+            return [at._replace(kind="number" if text.isdigit() else "mark", text=text) for text in texts]
+
+        top = groups.pop(0)[1:-1] if groups[1:] else []
+        bottom = [token for group in groups for token in [*marks("∂"), *group, *marks(*order)]]
+        raised = marks("^", "{", order[1] if order else str(len(groups)), "}")
+        tokens[place:end] = [*marks("frac", "{", "∂"), *raised, *top, *marks("}", "{"), *bottom, *marks("}")]
+    return tokens
+
+
+def _end_of(tokens: list[Token], start: int) -> int:
+    """The place after one token, or after a group in braces."""
+    depth = 0
+    for place in range(start, len(tokens)):
+        depth += (tokens[place].text == "{") - (tokens[place].text == "}")
+        if depth <= 0:
+            return place + 1
+    return len(tokens)
 
 
 def _without_fonts(tokens: list[Token]) -> list[Token]:
@@ -84,24 +130,15 @@ def _commands_first(tokens: list[Token]) -> list[Token]:
 
 def _subscripts_first(tokens: list[Token]) -> list[Token]:
     """Turn S^{-1}_W into S_W^{-1}, so that a name is in one piece."""
-
-    def end_of(start: int) -> int:
-        depth = 0
-        for place in range(start, len(tokens)):
-            depth += (tokens[place].text == "{") - (tokens[place].text == "}")
-            if depth <= 0:
-                return place + 1
-        return len(tokens)
-
     for place in range(1, len(tokens) - 2):
         mark, first = tokens[place : place + 2]
         if mark.text in ("^", "'"):
             # In the typed c^n_0, the subscript belongs to the exponent.
             owns_subscript = (
-                first.kind == "name" and first.text not in "TtK" and tokens[place - 1].text != "∑"
+                first.kind == "name" and first.text not in "TtK" and tokens[place - 1].text not in "∑∏∫"
             )
-            middle = end_of(place + 1) if mark.text == "^" else place + 1
+            middle = _end_of(tokens, place + 1) if mark.text == "^" else place + 1
             if middle + 1 < len(tokens) and tokens[middle].text == "_" and not owns_subscript:
-                end = end_of(middle + 1)
+                end = _end_of(tokens, middle + 1)
                 tokens[place:end] = tokens[middle:end] + tokens[place:middle]
     return tokens

@@ -5,13 +5,16 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple, NoReturn
 
 from fisher_grader.symbolic.errors import ReadError
-from fisher_grader.symbolic.lexer import ACCENTS, CLOSERS, Token, tokenize
-from fisher_grader.symbolic.tidying import tidied
+from fisher_grader.symbolic.reading.lexer import Token, tokenize
+from fisher_grader.symbolic.reading.spellings import ACCENTS, CLOSERS, GREEK_NAMES
+from fisher_grader.symbolic.reading.tidying import tidied
 
-_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)?")
+_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*'*(_[A-Za-z0-9,]+)?")
 _WORD = re.compile(r"(?<![\\_A-Za-z])[A-Za-z]{2,}|(?<=_)[A-Za-z]{3,}")
 """Letters that run together are one word, but for a subscript of two: S_Bw is S_B w, as it is in TeX."""
 _TRANSPOSES = [marks for mark in "T⊤" for marks in (("^", mark), ("^", "{", mark, "}"))]
+_INDEX = re.compile(rf"(?:{'|'.join(sorted(GREEK_NAMES))}|.)'*")
+PRIMES = (("'",), ("^", "'"), ("^", "{", "'", "}"))
 _STARS = (("^", "*"), ("^", "{", "*", "}"))
 
 
@@ -23,6 +26,16 @@ class Name(NamedTuple):
     def of(cls, name: str) -> "Name":
         return cls(*name.split("_", 1))
 
+    @property
+    def pieces(self) -> list[str]:
+        """The subscript as indices: i and j for both `ij` and `i,j`."""
+        groups = self.subscript.split(",")
+        return [
+            p
+            for group in groups
+            for p in ([group] if group.isdigit() and groups[1:] else _INDEX.findall(group))
+        ]
+
     def __str__(self) -> str:
         return f"{self.stem}_{self.subscript}" if self.subscript else self.stem
 
@@ -30,7 +43,10 @@ class Name(NamedTuple):
 class Cursor:
     def __init__(self, text: str, stems: Collection[str]) -> None:
         self.text = text
-        self.tokens = tidied(tokenize(text, stems), text)
+        tokens = tokenize(text, stems)
+        if unknown := next((token for token in tokens if token.kind == "unknown"), None):
+            self.fail(unknown.text, unknown)
+        self.tokens = tidied(tokens, text)
         self.place = 0
 
     @property
@@ -84,8 +100,15 @@ class Cursor:
         """Whether no space stands before the next token."""
         return self.tokens[self.place - 1].end == self.token.start
 
-    def name(self, knows: Callable[[Name], bool] = lambda name: False) -> Name:
-        """A name with its accent, subscript and star. `knows` decides where the subscript of S_Ww ends."""
+    def name(
+        self,
+        knows: Callable[[Name], bool] = lambda name: False,
+        is_index: Callable[[str], bool] = str.isalnum,
+    ) -> Name:
+        """A name with its accent, subscript and star. `knows` says where S_Ww ends, and if w' is a name.
+
+        The i of x^{(i)} is its first subscript, if it is an index or that makes a known name.
+        """
         accents, braces = "", 0
         while self.token.kind == "mark" and self.token.text in (*ACCENTS, "{"):
             mark = self.take().text
@@ -98,8 +121,27 @@ class Cursor:
         name = Name(stem, self.subscript(lambda subscript: knows(Name(stem, subscript))))
         for _ in range(braces):
             self.expect("}")
-        starred = any(self.accept(*star) for star in _STARS)
-        return Name(stem + "star", name.subscript) if starred else name
+        name = self._numbered(name, knows, is_index)
+        if any(self.accept(*star) for star in _STARS):
+            name = Name(stem + "star", name.subscript)
+        while knows(primed := Name(name.stem + "'", name.subscript)) and any(self.accept(*p) for p in PRIMES):
+            name = primed
+        return name
+
+    def _numbered(self, name: Name, knows: Callable[[Name], bool], is_index: Callable[[str], bool]) -> Name:
+        start = self.place
+        is_braced = self.sees("^", "{")
+        if self.sees("^") and self.ahead(1 + is_braced).text in ("(", "["):
+            self.place += 1 + is_braced
+            self.skip_group()
+            inside = "".join(token.text for token in self.tokens[start + 2 + is_braced : self.place - 1])
+            numbered = Name(name.stem, ",".join(filter(None, (inside, name.subscript))))
+            # The typed x^(2) is a square, whatever else is known.
+            is_number = is_index(inside) or (is_braced and knows(numbered))
+            if is_number and (self.accept("}") if is_braced else not inside.isdigit()):
+                return numbered
+        self.place = start
+        return name
 
     def subscript(self, knows: Callable[[str], bool] = lambda subscript: False) -> str:
         """Without braces, the longest that is known, or else one token. Digits need no _, as in mu0."""
@@ -142,7 +184,7 @@ def read_head(text: str) -> Head | None:
     """The name and parameters, if the text holds nothing else."""
     try:
         cursor = Cursor(text, _WORD.findall(text))
-        name = str(cursor.name())
+        name = str(cursor.name(lambda name: name.stem.endswith("'")))
         parameters = []
         if cursor.accept("("):
             parameters.append(str(cursor.name()))

@@ -4,13 +4,16 @@ import re
 from typing import NamedTuple
 
 from fisher_grader.symbolic.errors import LimitError, ReadError
-from fisher_grader.symbolic.lexer import CLOSERS, Token
+from fisher_grader.symbolic.reading.lexer import Token
+from fisher_grader.symbolic.reading.spellings import CLOSERS, SIGNS
 
 CLOSING_BARS = {"|": "|)", "‖": "‖)"}
 """The token that a bar becomes if it closes."""
+LONE_BAR = "∣"
+"""The token that the bar of p(x | y), of Σ_{i | y_i = 1} or of f(t)|_{t=0} becomes."""
 MAX_BARS = 200
 
-_JOINERS = frozenset(["/", "^", "**", "_", "·", "@", ",", "&"])
+_JOINERS = frozenset(["/", "^", "**", "_", "·", "@", ",", "&", "⊙", "∘", *SIGNS])
 _NEVER_LAST = _JOINERS | {*CLOSERS, "+", "-", "*", "⟨", "√", "begin"}
 _NEVER_FIRST = _JOINERS | {*CLOSERS.values(), "*", "⟩", "end", ""}
 _LEFT = re.compile(r"(\\(left|[bB]igg?l)\s*(\\?\W|\\[vV]ert)|\\l[vV]ert)$")
@@ -35,6 +38,10 @@ def paired(tokens: list[Token], text: str) -> list[Token]:
         raise LimitError(f"A formula may have at most {MAX_BARS} bars.", text, bars[MAX_BARS].start)
     doubles = set()
     for places in _groups(tokens):
+        lone = tokens[places[-1]]
+        is_lone = tokens[places[0] - 1].text not in _NEVER_LAST and places[0] > 0 and len(places) == 1
+        if lone.text == "|" and (is_lone or (len(places) % 2 and tokens[places[-1] + 1].text == "_")):
+            tokens[places.pop()] = lone._replace(text=LONE_BAR)
         partners = _likeliest(places, tokens, text)
         for start, end in partners.items():
             bar = tokens[start].text

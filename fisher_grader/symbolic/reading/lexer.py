@@ -1,0 +1,269 @@
+"""Split LaTeX, typed maths, NumPy-style text and Unicode into the same tokens, dropping mere looks."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from fisher_grader.symbolic.errors import LimitError
+from fisher_grader.symbolic.functions import FUNCTIONS
+from fisher_grader.symbolic.reading.spellings import (
+    ABBREVIATIONS,
+    ACCENT_NAMES,
+    CLOSERS,
+    GREEK,
+    GREEK_NAMES,
+    MARKS,
+    SIGNS,
+)
+
+MAX_LENGTH = 4_000
+
+
+class Token(NamedTuple):
+    kind: Literal["number", "name", "function", "mark", "font", "unknown", "end"]
+    text: str
+    """One spelling for all that mean the same. For an unknown token, what is wrong with it."""
+    start: int
+    end: int
+
+
+_FONTS = re.compile(
+    r"math(bf|rm|sf|it|cal|bbm?|ds|scr|tt|frak|normal|op)|text(bf|rm|it|sf|tt)?|boldsymbol|bm|pmb|bold|symbf"
+    r"|vec|overrightarrow|vect|mat|mbox|operatorname|substack"
+)
+_LOOKS = (
+    r"\s+|[~$\u200b-\u200d\u2061\u2062\u20d7\ufeff]|\\[,;:!> \n()\[\]]|\\(?:left|right)\."
+    r"|\\(?:left|right|middle|[bB]igg?[lrm]?|q?quad|enspace|(?:neg)?(?:thin|med|thick)space|(?:no)?limits"
+    r"|(?:display|text|(?:script)+)style|small|boxed|underline|bf|rm|it|sf|cal|nonumber|notag)(?![A-Za-z])"
+    r"|\\(?:hspace\*?|[hv]?phantom|(?:text)?color|label|tag)\{[^{}]*\}"
+    r"|\\m?(?:kern|skip)\s*-?[0-9.]+\s*(?:mu|pt|em|ex)"
+    r"|(?<=\\operatorname)\*|(?<=lambda)_(?![\w{\\])"
+    r"|(?:np|numpy|sp|sympy|scipy|math|torch|jnp|la|LA)\.(?:linalg\.)?(?=[A-Za-z]{2})|linalg\."
+)
+_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵗⁿⁱᵃᵇᶜᵏᵐˣʸᐟ"
+_SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ₌"
+_PIECE = re.compile(
+    r"(?P<ones>\\(?:math(?:bf|bbm?|ds)|boldsymbol|bm|pmb|textbf|vect?)\s*(?:\{\s*1\s*\}|1)|\{\\bf\s*1\})"
+    r"|(?:\\(?:text|mbox|mathrm)[a-z]*\{\s*|(?<![\w{}\\])(?=[a-z]+(?:\s|$)))(?P<word>if|for|when|otherwise|else|and)"
+    r"(?:\s*\}|\b)"
+    r"|\\(?:overset|stackrel)\s*(?P<label>\{(?:[^{}]|\{[^{}]*\})*\}|!)\s*(?:\{\s*(?P<labelled>[^{}\s]+)\s*\}|=)"
+    r"|(?P<independent>\\perp(?:\s*\\!)*\s*\\perp\b)|(?P<unequal>(?<=\s)!=|(?<=[A-Za-z])!=(?=\S))"
+    rf"|(?P<looks>{_LOOKS})|(?P<lead>[0-9]*\.[0-9]*)\\(?:overline|bar|dot) ?(?P<period>\{{[0-9]+\}}|[0-9])"
+    r"|(?P<number>[0-9]+\.[0-9]+|[0-9]+(?:\.(?![A-Za-z.]))?|\.[0-9]+)"
+    rf"|(?P<letters>[A-Za-z]+)|(?P<raised>⁻?ᵀ|[{_SUPERSCRIPTS}]+)|(?P<lowered>[{_SUBSCRIPTS}]+)"
+    r"|\\(?P<edge>begin|end)\s*\{(?:array\}(?:\{[lcr| ]*\})?|(?P<cases>d?cases)\}|(?P<bracket>[pbBvV]?)(?:small)?matrix\*?\})"
+    r"|\\not=|\\[A-Za-z]+|\\.|\*\*|\.\.\.|<?=>|[<>=]=|(?<=[\s)}])(?::=|->)|:=(?=\s)|.",
+    re.DOTALL,
+)
+_SCIENTIFIC = re.compile(r"[eE][-+]?[0-9]+")
+_EULER = re.compile(r"(?<![A-Za-z0-9.])e(?![A-Za-z])|(?<![A-Za-z])e(?![A-Za-z]|[-+]?[0-9])")
+_WORDS = (
+    {"grad": "∇", "nabla": "∇", "sum": "∑", "prod": "∏", "infinity": "∞", "constant": "const"}
+    | {word: word for word in ("diff", "eye", "ones", "zeros", "lim", "arg", "const")}
+    | dict.fromkeys(("array", "Matrix", "matrix", "block"), "array")
+)
+_LINKING_WORDS = {"for": "if", "when": "if", "else": "otherwise"}
+_ESCAPED = re.compile(r"([\a\b\f\n\r\t\v])([A-Za-z]+)")
+
+
+def with_backslashes(text: str, names: Collection[str] = ()) -> str:
+    """What was meant by a Python string without its r: "\\frac" arrives as a form feed and `rac`."""
+
+    def restored(match: re.Match[str]) -> str:
+        word = "abfnrtv"["\a\b\f\n\r\t\v".index(match[1])] + match[2]
+        # A new line before `u` or `e` is more likely just that than \nu or \ne.
+        could_be_layout = match[1] == "\n" and len(word) < 3 and word not in names
+        is_command = word == "begin" or all(token.kind != "unknown" for token in tokenize("\\" + word))
+        return "\\" + word if is_command and not could_be_layout else match[0]
+
+    meant = _ESCAPED.sub(restored, text[: MAX_LENGTH + 1]) + text[MAX_LENGTH + 1 :]
+    if meant.count("\\begin") > text.count("\\begin"):
+        # The two backslashes that end a row arrived as one.
+        return re.sub(r"(?<!\\)\\(?=[\s\d-])", r"\\\\", meant)
+    return meant
+
+
+def tokenize(text: str, names: Collection[str] = ()) -> list[Token]:
+    """`names` are the declared stems, which tell `mu` from m·u and `dd` from a name of two letters."""
+    if len(text) > MAX_LENGTH:
+        raise LimitError(f"A formula may have at most {MAX_LENGTH:,} characters.", text, MAX_LENGTH)
+    tokens: list[Token] = []
+    position = 0
+    while match := _PIECE.match(text, position):
+        start, position = match.span()
+        if match.lastgroup == "letters":
+            after_hat = bool(tokens) and tokens[-1].text == "^"
+            tokens.extend(_words(text, start, position, names, after_hat))
+            position = tokens[-1].end
+        elif match.lastgroup == "number":
+            tokens.extend(_number(text, start, position, names))
+            position = tokens[-1].end
+        elif match.lastgroup == "period":
+            value = _recurring(match["lead"], match["period"].strip("{}"))
+            tokens.append(Token("number", str(value), start, position))
+        elif match[0] in ACCENT_NAMES and tokens and tokens[-1].kind == "name":
+            tokens[-1] = tokens[-1]._replace(text=tokens[-1].text + ACCENT_NAMES[match[0]], end=position)
+        elif match.lastgroup != "looks":
+            tokens.extend(_signs(match))
+    return _with_angle_brackets(tokens)
+
+
+def _with_angle_brackets(tokens: list[Token]) -> list[Token]:
+    """The < and > of <w, d> are brackets. Those of `a < b, c > d`, with spaces inside, are not."""
+    waiting: list[tuple[int, int, bool]] = []
+    depth = 0
+    for place, token in enumerate(tokens):
+        depth += (token.text in CLOSERS) - (token.text in CLOSERS.values())
+        if token.text == "<":
+            waiting.append((place, depth, False))
+        elif token.text == "," and waiting and waiting[-1][1] == depth:
+            waiting[-1] = (waiting[-1][0], depth, True)
+        elif token.text == ">" and waiting and waiting[-1][1:] == (depth, True):
+            start = waiting.pop()[0]
+            is_tight = tokens[start].end == tokens[start + 1].start and tokens[place - 1].end == token.start
+            follows_mark = start == 0 or (
+                tokens[start - 1].kind == "mark" and tokens[start - 1].text not in ")]}"
+            )
+            if is_tight or follows_mark:
+                tokens[start], tokens[place] = tokens[start]._replace(text="⟨"), token._replace(text="⟩")
+    return tokens
+
+
+def _number(text: str, start: int, stop: int, names: Collection[str]) -> list[Token]:
+    """Take in the e-3 of 2e-3, unless e is a symbol or the formula has Euler's number in it."""
+    exponent, plain = _SCIENTIFIC.match(text, stop), Token("number", text[start:stop], start, stop)
+    if not exponent or exponent[0][0] in names or text[start - 1 : start] in ("_", "^"):
+        return [plain]
+    if text[start:stop].isdigit() and text[start:stop] != "1" and re.fullmatch("e[-+].", exponent[0]):
+        if _EULER.search(text):
+            return [plain]
+        if exponent[0][1] == "+" or exponent[0] == "e-1":
+            reason = "This e could be Euler's number or a power of ten. Write * e, or 10^."
+            return [plain, Token("unknown", reason, stop, exponent.end())]
+    return [Token("number", text[start : exponent.end()], start, exponent.end())]
+
+
+def _recurring(lead: str, period: str) -> Fraction:
+    """The decimal 0.1666… has the lead 0.1 and the period 6."""
+    places = len(lead.partition(".")[2])
+    return Fraction("0" + lead) + Fraction(int(period), (10 ** len(period) - 1) * 10**places)
+
+
+def _words(text: str, start: int, stop: int, names: Collection[str], after_hat: bool) -> Iterator[Token]:
+    """Split a run of letters, longest known word first. A word may run on into digits, as log10 does."""
+    first = start
+    while start < stop:
+        word = text[start]
+        if not (after_hat and start == first and word == "T" and text[start:stop] not in names):
+            longest = min(start + 24, stop + 6, len(text))
+            words = (text[start:end] for end in range(longest, start + 1, -1))
+            word = next((word for word in words if _is_word(word, text, start, names)), word)
+        end = start + len(word)
+        if word in FUNCTIONS and word not in names and word not in GREEK_NAMES:
+            yield Token("function", word, start, end)
+        elif word in _WORDS and word not in names:
+            yield Token("mark", _WORDS[word], start, end)
+        else:
+            yield Token("name", word, start, end)
+        start = end
+
+
+def _is_word(word: str, text: str, start: int, names: Collection[str]) -> bool:
+    following = text[start + len(word) : start + len(word) + 1]
+    if word in names:
+        return not (word[-1].isdigit() and following.isdigit())
+    if word in FUNCTIONS or word in _WORDS:
+        # With t and r declared, a bare `tr` is their product, and `tr(A)` still the trace.
+        spelled = word[-1].isdigit() or word in ("re", "im", "rk") or all(letter in names for letter in word)
+        return (
+            not spelled
+            or following in ("(", "[", "{", "}")
+            or (following == " " and len(word) > 2 and word.isalpha())
+        )
+    return word == "pi" or (word in GREEK_NAMES and not all(letter in names for letter in word))
+
+
+def _signs(match: re.Match[str]) -> list[Token]:
+    """The tokens of a command, a mark or a character beyond ASCII."""
+    piece, span = match[0], match.span()
+    if match["ones"] or match["independent"] or match["unequal"]:
+        return [Token("mark", "ones" if match["ones"] else "⊥" if match["independent"] else "≠", *span)]
+    if match["word"]:
+        return [Token("mark", _LINKING_WORDS.get(match["word"], match["word"]), *span)]
+    if match["label"]:
+        piece = "≔" if re.search(r"def|Delta|triangle", match["label"]) else match["labelled"] or "="
+    if match["cases"] and match["edge"] == "begin":
+        return [Token("mark", "cases", *span)]
+    if piece in (r"\argmax", r"\argmin"):
+        return [Token("mark", "arg", *span), Token("function", piece[4:], *span)]
+    if match["edge"]:
+        bar = {"v": "|", "V": "‖"}.get(match["bracket"])
+        edge = [Token("mark", match["edge"], *span), *([Token("mark", bar, *span)] if bar else [])]
+        return edge if match["edge"] == "end" else edge[::-1]
+    if match.lastgroup in ("raised", "lowered"):
+        inside = unicodedata.normalize("NFKC", piece).replace("ᐟ", "/")
+        return _spelled(("^{" if match["raised"] else "_{") + inside + "}", span)
+    if piece in ABBREVIATIONS:
+        return _spelled(ABBREVIATIONS[piece], span)
+    if piece in MARKS:
+        return [Token("mark", MARKS[piece], *span)]
+    if piece.startswith("\\"):
+        return [_command(piece[1:], span) or Token("unknown", _unknown_command(piece), *span)]
+    simple = unicodedata.normalize("NFKD", piece)
+    if unicodedata.decomposition(piece).startswith(("<super>", "<sub>")):
+        return [Token("unknown", f"The character {piece} is not understood here. Use ^ or _.", *span)]
+    if "⁄" in simple:
+        return _spelled(f"({simple})", span)
+    if simple[0] in GREEK or (simple[0].isascii() and simple[0].isalpha()):
+        accents = [ACCENT_NAMES.get(mark, mark) for mark in simple[1:]]
+        return [Token("name", "".join([GREEK.get(simple[0], simple[0]), *accents]), *span)]
+    if simple in MARKS or (simple.isascii() and simple.isdigit()):
+        return _spelled(simple, span)
+    if piece.isalpha():
+        return [Token("name", piece, *span)]
+    shown = piece if piece.isprintable() else ascii(piece)
+    return [Token("unknown", f"The character {shown} is not understood here.", *span)]
+
+
+def _spelled(text: str, span: tuple[int, int]) -> list[Token]:
+    """Tokens for what one character stands for, as ² does for ^{2}."""
+    return [
+        Token("mark", MARKS[piece], *span)
+        if piece in MARKS
+        else Token("number" if piece.isdigit() else "name", piece, *span)
+        for piece in re.findall(r"[0-9]+|.", text)
+    ]
+
+
+def _command(name: str, span: tuple[int, int]) -> Token | None:
+    if _FONTS.fullmatch(name):
+        return Token("font", name, *span)
+    if name.removeprefix("var") in GREEK_NAMES:
+        return Token("name", name.removeprefix("var"), *span)
+    if name in FUNCTIONS:
+        return Token("function", name, *span)
+    return Token("name", "l", *span) if name == "ell" else None
+
+
+@lru_cache(maxsize=512)
+def _unknown_command(command: str) -> str:
+    from difflib import get_close_matches
+
+    known = [*MARKS, *(f"\\{name}" for name in sorted(["mathbf", "boldsymbol", *FUNCTIONS, *GREEK_NAMES]))]
+    close = get_close_matches(command, known, n=1, cutoff=0.8)
+    return f"The command {command} is not understood here." + (f" Did you mean {close[0]}?" if close else "")
+
+
+def split_chain(text: str) -> tuple[list[str], list[str]]:
+    """The members of a = b ≤ c as they were written, and the signs between them. Nothing is read."""
+    members, signs, start, depth = [], [], 0, 0
+    for token in tokenize(text):
+        depth += (token.text in (*CLOSERS, "begin", "cases")) - (token.text in (*CLOSERS.values(), "end"))
+        if token.text in SIGNS and depth <= 0:
+            members.append(text[start : token.start].strip())
+            signs.append(token.text)
+            start = token.end
+    return [*members, text[start:].strip()], signs

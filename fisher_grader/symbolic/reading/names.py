@@ -1,0 +1,113 @@
+"""Read a name: a declared one, an entry of one, or one that every course shares, such as π, I or δᵢⱼ."""
+
+from typing import TYPE_CHECKING
+
+from fisher_grader.symbolic import build, entrywise, functions
+from fisher_grader.symbolic.conventions import CONSTANT
+from fisher_grader.symbolic.nodes import Identity, Index, Unit
+from fisher_grader.symbolic.reading import indices
+from fisher_grader.symbolic.reading.cursor import Name
+from fisher_grader.symbolic.sizes import OPEN, SHARED, Size
+from fisher_grader.symbolic.tree import Tree
+
+if TYPE_CHECKING:
+    from fisher_grader.symbolic.reading.reader import Reader
+
+
+def read_symbol(reader: "Reader") -> Tree:
+    """A name on its own, without arguments."""
+    token, scope, bound = reader.token, reader.scope, reader.bound
+
+    def is_index(text: str) -> bool:
+        is_symbol = text not in bound and text not in scope.indices and text in scope.meanings
+        return scope.is_letter(text, bound) and not is_symbol and token.text != "e"
+
+    name = reader.name(lambda name: scope.resolve(name, bound) is not None, is_index)
+    if str(name) in bound and reader.text[token.start : token.end] != r"\ell":
+        # In a sum over x ∈ C_k, the letter is the point itself.
+        return scope.find(Name(name.stem, name.stem), bound) or _letter(reader, name.stem)
+    name = _with_raised_index(reader, name)
+    if found := scope.resolve(name, bound):
+        tree = indices.read_entry(reader, found.tree, found.entry) if found.entry else found.tree
+    elif not (shared := _shared(reader, name)):
+        raise scope.unknown(_whole_word(reader, name)).at(reader.text, token.start)
+    else:
+        tree = shared
+    for index in tree.indices:
+        if index.name in reader.closed and index.name not in bound and index.name in name.pieces:
+            reader.fail(f"{name} stands outside the sum over {index.name}. Are brackets missing?", token)
+    return tree
+
+
+def _letter(reader: "Reader", letter: str) -> Index:
+    return indices.waiting(letter + "'" * reader.accept("'"))
+
+
+def _with_raised_index(reader: "Reader", name: Name) -> Name:
+    """x^i is x_i, unless x is a scalar, which has powers."""
+    letter = reader.ahead(1 + reader.sees("^", "{")).text
+    if reader.sees("^") and (letter in reader.bound or letter in reader.scope.indices):
+        member = Name(name.stem, ",".join(filter(None, (letter, name.subscript))))
+        own = reader.scope.resolve(name, reader.bound)
+        has_powers = own and own.tree.is_scalar and not own.tree.indices
+        is_member = not has_powers and reader.scope.resolve(member, reader.bound)
+        if is_member and (reader.accept("^", letter) or reader.accept("^", "{", letter, "}")):
+            return member
+    return name
+
+
+def _shared(reader: "Reader", name: Name) -> Tree | None:
+    scope, pieces = reader.scope, name.pieces
+    is_raised = reader.token.text in ("^", "**")
+    is_transposed = is_raised and not {reader.ahead(1).text, reader.ahead(2).text}.isdisjoint(["T", "⊤"])
+    are_indices = all(piece.isdigit() or scope.is_letter(piece, reader.bound) for piece in pieces)
+    whole = None if pieces else scope.whole(name.stem)
+    match name.stem, len(pieces):
+        case "pi", 0 if not (whole and is_transposed):
+            return build.PI
+        # Among vectors, e may be one of them, so there it is Euler's number only under an exponent.
+        case "e", 0 if (is_raised and not is_transposed) or not (scope.has_vectors or whole):
+            return functions.E
+        case _, 0 if whole:
+            reader.guess = scope.unknown(name.stem).at(reader.text, reader.tokens[reader.place - 1].start)
+            return whole
+        case "e", 1 if are_indices and pieces[0] in scope.indices:
+            return Unit(scope.indices[pieces[0]])
+        case "e", 1 if are_indices and len(scope.sizes) == 1:
+            return Unit(Index(pieces[0], build.count(min(scope.sizes))))
+        case "I", _ if size := size_named(reader, name.subscript):
+            return Identity(size)
+        case "delta" | "I", 2 if are_indices:
+            return entrywise.delta(*map(indices.waiting, pieces))
+        case letter, 0 if letter in scope.indices or letter in reader.in_use:
+            return _letter(reader, letter)
+        case "i", 0 if not (scope.indices or scope.has_vectors):
+            return build.IMAGINARY
+        case "C" | "c", 0 if any(token.text == "∫" for token in reader.tokens):
+            return CONSTANT
+    return None
+
+
+def size_named(reader: "Reader", subscript: str) -> Size | None:
+    """The size in I_p, I_{n×n} or 1_3. Where no sizes are named, a usual letter is the shared one."""
+    rows, _, columns = subscript.partition("*")
+    size = Size.of(rows)
+    if columns not in ("", rows) or size in (Size.of(0), Size.of(1)):
+        return None
+    if (
+        rows.isdigit()
+        or size in reader.scope.sizes
+        or any(size == i.size for i in reader.scope.indices.values())
+    ):
+        return size
+    return OPEN if not rows or (reader.scope.sizes <= {SHARED} and rows in "pdnD") else None
+
+
+def _whole_word(reader: "Reader", name: Name) -> str:
+    """An unknown word is reported whole, and not by its first letter."""
+    word = str(name)
+    while not name.subscript and reader.token.kind == "name" and reader.touches():
+        if reader.token.text in reader.scope.stems or reader.text[reader.token.start] == "\\":
+            break
+        word += reader.take().text
+    return word

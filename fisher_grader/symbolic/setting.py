@@ -1,0 +1,42 @@
+"""What an author states about a problem. It is all text, and nothing is read until it is needed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fisher_grader.symbolic.context import Context
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """The symbols of a problem, and what is given about them."""
+
+    symbols: Mapping[str, str]
+    """The kind of each free symbol, as for a `Context`."""
+    givens: Sequence[str] = ()
+    """Definitions such as `d = a - b` or `J(w) = w^T w`. Each may use those before it."""
+    indices: Mapping[str, str | int | Sequence[int]] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    assume: Sequence[str] = ()
+    """Facts that hold throughout, such as `w^T w = 1`."""
+
+    @cached_property
+    def context(self) -> "Context":
+        """Raises a ValueError that names what cannot be read."""
+        from fisher_grader.symbolic import Context, ReadError, read_head, split_chain
+
+        definitions = {}
+        for given in self.givens:
+            members, signs = split_chain(given)
+            if signs not in (["="], ["≔"]) or read_head(members[0]) is None:
+                raise ReadError(f"The given {given!r} must define one name, as `d = a - b` does.")
+            definitions[members[0]] = members[1]
+        return Context(
+            self.symbols,
+            indices=self.indices,
+            aliases=self.aliases,
+            definitions=definitions,
+            assume=self.assume,
+        )
