@@ -254,7 +254,7 @@ class Context:
         )
 
     def _parameter(self, name: str) -> Symbol:
-        """An undeclared one is declared: like the members of its family, if it has one, and otherwise real."""
+        """An undeclared one is declared: like the members of its family if it has one, or else as real."""
         if not self.knows(name):
             family = self._scope.families.get((name, 1))
             self._declare(name, Kind.REAL, family.shape if family else SCALAR)

@@ -54,7 +54,8 @@ _PIECE = re.compile(
     rf"|(?P<looks>{_LOOKS})|(?P<lead>[0-9]*\.[0-9]*)\\(?:overline|bar|dot) ?(?P<period>\{{[0-9]+\}}|[0-9])"
     r"|(?P<number>[0-9]+\.[0-9]+|[0-9]+(?:\.(?![A-Za-z.]))?|\.[0-9]+)"
     rf"|(?P<letters>[A-Za-z]+)|(?P<raised>⁻?ᵀ|[{_SUPERSCRIPTS}]+)|(?P<lowered>[{_SUBSCRIPTS}]+)"
-    r"|\\(?P<edge>begin|end)\s*\{(?:array\}(?:\{[lcr| ]*\})?|(?P<cases>d?cases)\}|(?P<bracket>[pbBvV]?)(?:small)?matrix\*?\})"
+    r"|\\(?P<edge>begin|end)\s*\{(?:array\}(?:\{[lcr| ]*\})?|(?P<cases>d?cases)\}"
+    r"|(?P<bracket>[pbBvV]?)(?:small)?matrix\*?\})"
     r"|\\not=|\\[A-Za-z]+|\\.|\*\*|\.\.\.|<?=>|[<>=]=|(?<=[\s)}])(?::=|->)|:=(?=\s)|.",
     re.DOTALL,
 )
