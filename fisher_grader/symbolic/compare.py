@@ -1,154 +1,268 @@
 """Weigh proof and trial into a verdict. A proof or a counterexample is sure, and sampling says it is not."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 from flint import ctx
 
-from fisher_grader.symbolic import build
-from fisher_grader.symbolic.algebra.polynomial import Polynomial
-from fisher_grader.symbolic.budget import budget
-from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.evaluation import PRECISION, entries, is_nonzero
-from fisher_grader.symbolic.examples import describe
-from fisher_grader.symbolic.printer import plain
-from fisher_grader.symbolic.proof import Pair, factor, proves
-from fisher_grader.symbolic.search import PLACES, Search, Trial, is_root
+from fisher_grader.symbolic import build, slips
+from fisher_grader.symbolic.calculus import derivative
+from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
+from fisher_grader.symbolic.nodes import (
+    Cases,
+    Constant,
+    Extremum,
+    Facts,
+    Function,
+    Integral,
+    OverVariable,
+    Power,
+    Relation,
+    Sign,
+)
+from fisher_grader.symbolic.proof import factor, proves, simplified
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.evaluation import constant_sign
+from fisher_grader.symbolic.sampling.evidence import is_convincing, is_root, jumps, turns
+from fisher_grader.symbolic.sampling.examples import counterexample, describe
+from fisher_grader.symbolic.sampling.fingerprints import closed_form, has_antiderivative
+from fisher_grader.symbolic.sampling.search import Search, Trial
+from fisher_grader.symbolic.sampling.values import PLACES, PRECISION, Unsure
 from fisher_grader.symbolic.tree import Tree
 from fisher_grader.symbolic.verdict import Verdict
 
-_MAX_FACTOR_NODES = 12
-"""A factor longer than this is no slip of the pen, and naming it would not help."""
-
-_PROVED = Verdict(True, "proof", "Proved by algebra, wherever both sides are defined.")
 _UNDECIDED = Verdict(None, None, "No proof and no counterexample could be found.")
 _NO_VALUE = Verdict(None, None, "A side has no value. Look for a division by zero or a root of a negative.")
+_UNMET = Verdict(None, None, "No values could be found that meet the assumptions.")
 
 
-def equal(left: Tree, right: Tree) -> Verdict:
-    pair = Pair.of(left, right)
-    if pair is None:
-        return _misshapen(left, right, proves)
+def decide(relation: Relation, facts: Facts = ()) -> Verdict:
+    """Whether it holds wherever the facts are met and both sides are defined, for all sizes from 2 up."""
+    if not relation.fits:
+        return slips.misshapen(relation, facts)
+    if relation.sign is Sign.INDEPENDENT:
+        is_given = relation in facts or Relation(relation.sign, relation.right, relation.left) in facts
+        return _proved("by assumption") if is_given else _UNDECIDED
+    if relation.has(OverVariable):
+        if has_antiderivative(relation):
+            return _up_to_a_constant(relation, facts)
+        relation = relation.map(partial(closed_form, facts=facts))
     with ctx.workprec(PRECISION):
-        verdict = _decide(Search(pair, Trial.differences), pair.difference)
-    is_explicable = verdict.counterexample and not _has_variable_exponent(pair)
-    return _diagnosed(verdict, left, right) if is_explicable else verdict
+        return _weighed(Search(relation, facts))
 
 
-def proportional(left: Tree, right: Tree) -> Verdict:
-    pair = Pair.of(left, right)
-    if pair is None:
-        return _misshapen(left, right, lambda one, other: factor(one, other) is not None)
-    search = Search(pair, Trial.minors)
-    with ctx.workprec(PRECISION):
-        verdict = _decide(search, lambda: [] if any(pair.vanishing) else pair.minors())
-        if verdict.holds:
-            verdict = _unless_zero(search, verdict)
-        elif verdict.counterexample:
-            verdict = replace(verdict, explanation="Neither is a multiple of the other.")
-    return replace(verdict, factor=factor(left, right)) if verdict == _PROVED else verdict
+def _proved(how: str) -> Verdict:
+    return Verdict(True, "proof", f"Proved {how}, wherever both sides are defined.")
 
 
-def _decide(search: Search, algebra: Callable[[], list[Polynomial]]) -> Verdict:
-    try:
-        with budget():
-            residues = algebra()
-    except OutOfReach:
-        return _sampled(search, None)
-    except Undefined:
-        return _undefined(search)
-    return _sampled(search, residues) if residues else _confirmed(search)
-
-
-def _refuted(search: Search, trial: Trial, explanation: str = "") -> Verdict:
-    return Verdict(False, "counterexample", explanation, describe(search.pair, *trial))
-
-
-def _has_variable_exponent(pair: Pair) -> bool:
-    return any(is_root(node) and node.args[1].symbols for node in pair.nodes)
-
-
-def _confirmed(search: Search) -> Verdict:
-    """A proof takes the x of xⁿ to be positive, and says nothing if the sides are never both defined."""
-    nodes = search.pair.nodes
-    if _has_variable_exponent(search.pair) and (trial := search.first(search.fails, search.whole_points())):
-        return _refuted(search, trial)
-    has_domain = any(
-        is_root(node) or (node.op == "function" and node.name in ("log", "arcsin")) for node in nodes
-    )
-    return _UNDECIDED if has_domain and not search.first() else _PROVED
-
-
-def _sampled(search: Search, residues: list[Polynomial] | None) -> Verdict:
-    samples = []
-    with suppress(OutOfReach), budget():
-        for trial in search.trials():
-            if search.fails(trial):
+def _weighed(search: Search) -> Verdict:
+    relation, facts = search.relation, search.facts
+    glance = search.first(search.plan.glance())
+    if glance and glance.failure:
+        return _refuted(search, glance)
+    if relation.sign is Sign.PROPORTIONAL and (verdict := _with_zero(search, glance)):
+        return verdict
+    if verdict := _proof(relation, facts):
+        return _confirmed(search, verdict, glance)
+    trials = []
+    for points in (search.small_points(), search.generic_points()):
+        for trial in search.trials(points):
+            if trial.failure:
                 return _refuted(search, trial)
-            if search.is_constant and trial.is_exact:
-                return _PROVED
-            if search.counts(trial):
-                samples.append(trial.sample)
-        if search.is_convincing(samples, residues):
-            where = (
-                f"to {PLACES} decimal places" if search.is_constant else f"at {len(samples)} random points"
-            )
-            return Verdict(True, "sampling", f"No proof was found, but the sides agree {where}.")
+            trials.append(trial)
+    if trial := search.aimed():
+        return _refuted(search, trial)
+    if search.plan.is_constant and trials and all(map(_surely_holds, trials)):
+        return _proved("by calculation")
+    if (trials or _is_beyond_evaluation(relation)) and _second_try(relation, facts):
+        return _confirmed(search, _proved("by SymPy"), trials[0] if trials else None)
+    return _sampled(search, trials) if trials else _without_value(search)
+
+
+def _proof(relation: Relation, facts: Facts) -> Verdict | None:
+    if relation.sign is Sign.PROPORTIONAL:
+        ratio = factor(relation.left, relation.right, facts)
+        return ratio and replace(_proved("by algebra"), factor=ratio)
+    if relation.sign is Sign.EQUAL:
+        if proves(relation.left, relation.right, facts):
+            return _proved("by algebra")
+        if not (facts or any(map(_needs_bounds, relation.nodes))):
+            return None
+    from fisher_grader.symbolic.bounds import proof_of
+
+    reason = proof_of(relation, facts)
+    return _proved(reason) if reason else None
+
+
+def _needs_bounds(node: Tree) -> bool:
+    return isinstance(node, Extremum) or jumps(node) or turns(node) is not None
+
+
+def _second_try(relation: Relation, facts: Facts) -> bool:
+    from fisher_grader.symbolic.bridge import confirms
+
+    return confirms(relation, facts)
+
+
+def _surely_holds(trial: Trial) -> bool:
+    return all(values.truth(trial.sign, one.left, one.right) for one in trial.instances)
+
+
+def _is_beyond_evaluation(tree: Tree) -> bool:
+    """Whether it may have a value although none was found, as an integral or √-1 beside an i may."""
+    return tree.has(OverVariable) or any(
+        isinstance(node, Constant) and node.name != "pi" for node in tree.nodes
+    )
+
+
+def _refuted(search: Search, trial: Trial) -> Verdict:
+    trial = search.simplest(trial)
+    verdict = Verdict(False, "counterexample", example=counterexample(search.relation, search.facts, trial))
+    return slips.diagnosed(verdict, search.relation, search.facts, trial)
+
+
+def _confirmed(search: Search, verdict: Verdict, witness: Trial | None) -> Verdict:
+    """A proof says nothing if the facts are never met, or the sides are never both defined."""
+    relation, facts = search.relation, search.facts
+    # Rules for powers are easily wrong at a negative base, and those for ranks at a singular matrix.
+    if any(
+        jumps(node) or (isinstance(node, Power) and node.exponent.symbols and turns(node))
+        for node in relation.nodes
+    ):
+        if trial := search.refuting(search.small_points()):
+            return _refuted(search, trial)
+    if witness := witness or search.witness():
+        return _refuted(search, witness) if witness.failure else verdict
+    if facts and not _can_be_met(facts):
+        return _UNMET
+    if _is_beyond_evaluation(relation) or not any(map(_has_domain, relation.nodes)):
+        return verdict
+    return _without_value(search)
+
+
+def _has_domain(node: Tree) -> bool:
+    return is_root(node) or (isinstance(node, Function) and node.name in ("log", "arcsin"))
+
+
+def _can_be_met(facts: Facts) -> bool:
+    return Search(build.equation(build.ONE, build.ONE), facts).witness() is not None
+
+
+def _sampled(search: Search, trials: list[Trial]) -> Verdict:
+    """Only an equation or a proportion can rest on points: an inequality may fail in a corner."""
+    relation, facts = search.relation, search.facts
+    if relation.sign not in (Sign.EQUAL, Sign.PROPORTIONAL):
+        return _UNDECIDED
+    evidence = [trial for trial in trials if trial.is_evidence]
+    rest: Tree = relation
+    if relation.sign is Sign.EQUAL and any(jumps(node) or turns(node) for node in relation.nodes):
+        with suppress(ReadError):
+            rest = simplified(build.subtract(relation.left, relation.right), facts)
+    if not is_convincing(search, evidence, rest, partial(_keeps_sign, facts=facts)):
+        return _UNDECIDED
+    where = f"to {PLACES} decimal places" if search.plan.is_constant else f"at {len(evidence)} random points"
+    return Verdict(True, "sampling", f"No proof was found, but the sides agree {where}.")
+
+
+def _keeps_sign(tree: Tree, facts: Facts) -> bool:
+    return any(_proof(build.relation(sign, tree, build.ZERO), facts) for sign in (Sign.GREATER, Sign.LESS))
+
+
+def _with_zero(search: Search, glance: Trial | None) -> Verdict | None:
+    """Zero is parallel to everything, but is proportional only to zero. None if neither side is zero."""
+
+    def zeros(trial: Trial) -> tuple[bool, ...]:
+        sides = zip(*((one.left, one.right) for one in trial.instances), strict=True)
+        return tuple(not any(values.is_nonzero(e) for v in side for e in values.entries(v)) for side in sides)
+
+    if (glance and not any(zeros(glance))) or search.witness(lambda trial: not any(zeros(trial))):
+        return None
+    vanishing = tuple(proves(side, build.zeros(side.shape), search.facts) for side in search.relation.parts)
+    if all(vanishing):
+        return _confirmed(search, _proved("by algebra"), glance)
+    if any(vanishing) and (trial := search.witness(lambda trial: zeros(trial) == vanishing)):
+        example = counterexample(search.relation, search.facts, replace(trial, sign=Sign.EQUAL))
+        return Verdict(
+            False,
+            "counterexample",
+            f"The {'left' if vanishing[0] else 'right'} side is always zero.",
+            example,
+        )
     return _UNDECIDED
 
 
-def _unless_zero(search: Search, verdict: Verdict) -> Verdict:
-    """Zero is parallel to everything, but is proportional only to zero."""
-    vanishing = (False, False)
-    with suppress(OutOfReach, Undefined), budget():
-        vanishing = search.pair.vanishing
-    if all(vanishing):
-        return verdict
-    trial = search.first(lambda t: vanishing == tuple(not any(map(is_nonzero, entries(v))) for v in t[1:]))
-    if trial and any(vanishing):
-        return _refuted(search, trial, f"The {'left' if vanishing[0] else 'right'} side is always zero.")
-    return verdict if trial else _UNDECIDED
-
-
-def _undefined(search: Search) -> Verdict:
-    """Algebra found no value for the sides together, as with log x and log(-x), or with 1/0."""
-    if trial := search.first(search.fails):
-        return _refuted(search, trial)
-    if search.first():
+def _without_value(search: Search) -> Verdict:
+    """No point gave both sides a value, as with log x and log(-x), or with 1/0."""
+    relation, facts = search.relation, search.facts
+    if facts and not _can_be_met(facts):
+        return _UNMET
+    if _is_beyond_evaluation(relation):
         return _UNDECIDED
-    pair = search.pair
-    if all(
-        replace(search, pair=replace(pair, left=side, right=side)).first() for side in (pair.left, pair.right)
-    ):
-        return Verdict(False, "counterexample", "Where one side is defined, the other is not.")
-    return _NO_VALUE
+    left, right = relation.parts
+    if undefined_where_defined(left, right, facts) and undefined_where_defined(right, left, facts):
+        if _exclude_each_other(left, right, facts):
+            return Verdict(False, "counterexample", "Where one side is defined, the other is not.")
+        return _UNDECIDED
+    has_values = all(Search(build.equation(side, side), facts).witness() for side in relation.parts)
+    return _UNDECIDED if has_values else _NO_VALUE
 
 
-def _misshapen(left: Tree, right: Tree, matches: Callable[[Tree, Tree], bool]) -> Verdict:
-    shapes = f"The left is {left.shape} and the right is {right.shape}."
-    if left.shape == right.shape:
-        shapes = "The two sides need the symbols to have different sizes."
-    if matches(left, build.transpose(right)):
-        return Verdict(False, "counterexample", f"{shapes} They differ by a transpose.", slip="transpose")
-    return Verdict(False, "counterexample", shapes, slip="shape")
+def _exclude_each_other(left: Tree, right: Tree, facts: Facts) -> bool:
+    """Whether one side takes the logarithm of a number, and the other the logarithm or root of its negative."""
+
+    def needs(side: Tree) -> list[tuple[Tree, bool]]:
+        logs = [(n.argument, True) for n in side.nodes if isinstance(n, Function) and n.name == "log"]
+        roots = [(n.base, False) for n in side.nodes if isinstance(n, Power) and n.exponent == build.HALF]
+        return [] if side.has(Cases) else logs + roots
+
+    pairs = (
+        (a, b) for a, is_log in needs(left) for b, is_other_log in needs(right) if is_log or is_other_log
+    )
+    ratios = (factor(a, b, facts) for a, b in pairs if a.is_scalar and b.is_scalar)
+    return any(ratio and constant_sign(ratio) < 0 for ratio in ratios)
 
 
-def _diagnosed(verdict: Verdict, left: Tree, right: Tree) -> Verdict:
-    """Name the slip, if the sides differ only by a sign, a simple factor or a transpose."""
-    ratio = factor(left, right)
-    if ratio == build.MINUS_ONE:
-        return replace(verdict, explanation="They differ by a sign.", slip="sign", factor=ratio)
-    if ratio and _is_worth_naming(ratio, left):
-        explanation = f"They differ by a factor: the right is {plain(ratio)} times the left."
-        return replace(verdict, explanation=explanation, slip="factor", factor=ratio)
-    if left.shape.is_matrix and proves(left, build.transpose(right)):
-        return replace(verdict, explanation="They differ by a transpose.", slip="transpose")
-    return verdict
+def _up_to_a_constant(relation: Relation, facts: Facts) -> Verdict:
+    """An antiderivative is fixed only up to a constant, so the sides' derivatives are compared."""
+    variables = {node.variable for node in relation.nodes if isinstance(node, Integral) and not node.limits}
+    if relation.sign is Sign.EQUAL and len(variables) == 1:
+        (variable,) = variables
+        with suppress(ReadError):
+            slopes = relation.map(lambda side: derivative(side, variable).result)
+            if not has_antiderivative(slopes):
+                verdict = decide(slopes, facts)
+                if verdict.holds is False:
+                    return Verdict(False, "counterexample", f"Their derivatives differ. {verdict.message}")
+                return verdict
+    return _proved("by SymPy") if _second_try(relation, facts) else _UNDECIDED
 
 
-def _is_worth_naming(ratio: Tree, side: Tree) -> bool:
-    """Any two scalars differ by some factor, so there only a number or a product of symbols is news."""
-    is_simple = all(node.is_scalar and node.op not in ("add", "sum", "function") for node in ratio.nodes)
-    is_news = not side.is_scalar or (is_simple and bool(side.symbols - ratio.symbols))
-    return is_news and ratio.size <= _MAX_FACTOR_NODES
+def undefined_where_defined(answer: Tree, key: Tree, facts: Facts = ()) -> str | None:
+    """A point at which the key has a value and the answer has none, if there is a whole region of them.
+
+    So log(-x) is not log|x|, and a^(2c) is not (a²)^c, but x²/x is x.
+    """
+    if not any(isinstance(node, Power) or _has_domain(node) for node in answer.nodes):
+        return None
+    search = Search(build.equation(key, key), facts, beside=(answer,))
+
+    def is_gap(trial: Trial) -> bool:
+        try:
+            for at in trial.evaluation.assignments(answer.indices):
+                trial.evaluation.at_each_outcome(partial(trial.evaluation.value, answer, at))
+        except (Unsure, OutOfReach):
+            return False
+        except Undefined:
+            return True
+        return False
+
+    with ctx.workprec(PRECISION):
+        # A generic point lies on no curve or surface, so what happens there happens nearby too.
+        has_region = any(map(_has_domain, answer.nodes))
+        points = search.generic_points() if has_region else islice(search.plan.generic(), 3)
+        if not (generic := search.first(points, is_gap)):
+            return None
+        trial = search.first(search.small_points(), is_gap) or generic
+        return describe(Relation(Sign.EQUAL, answer, key), facts, trial.sample, {}) or "any values"

@@ -1,0 +1,9 @@
+"""Evaluate formulas exactly, at points that meet the facts. This can refute a relation, but never prove one.
+
+`points` plans where to look, `draws` and `chance` give the symbols values there, and `facts` changes those
+until the assumptions hold. `evaluation` computes, `search` finds a failure, and `examples` puts it in words.
+"""
+
+from fisher_grader.symbolic.sampling.fingerprints import agrees, fingerprint
+
+__all__ = ["agrees", "fingerprint"]

@@ -1,0 +1,245 @@
+"""A value of every kind of symbol. It depends only on the symbol and the point, so each run draws the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from math import prod
+from random import Random
+from typing import NamedTuple
+
+from flint import fmpq, fmpq_mat
+
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Sign
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.chance import Space, Throw
+from fisher_grader.symbolic.sampling.values import HALF, ONE, ZERO, Value
+
+_PRIME = 100_003
+"""The denominator of a generic scalar. Two different formulas of low degree agree at very few of them."""
+_LARGEST_ENTRY = 30
+
+
+class Style(NamedTuple):
+    """How values are drawn."""
+
+    seed: int
+    small: int = 0
+    """If not 0, values are whole numbers up to about this size. Otherwise they are generic."""
+    edges: bool = False
+    """Whether zeros, halves, repeated values and singular matrices are common."""
+    scale: str = "1"
+    mode: str = ""
+    """With `near`, scalars lie just beside ±scale. With `extreme`, only some symbols are scaled."""
+
+
+class Point(NamedTuple):
+    """A recipe for a value of every symbol."""
+
+    style: Style
+    sizes: tuple[tuple[str, int], ...] = ()
+    outcomes: int = 2
+    """How many ways a throw can fall."""
+
+
+class Cell(NamedTuple):
+    """One member of a family, at one outcome if it is random."""
+
+    name: str
+    places: tuple[int, ...] = ()
+    kind: Kind = Kind.REAL
+    rows: int = 1
+    columns: int = 1
+    outcome: tuple[tuple[Throw, int], ...] = ()
+    entry: int = 0
+    """Which entry, of a vector whose entries are independent."""
+    inputs: tuple[int, ...] = ()
+    """For a function, how many scalars each argument has. The cell holds the coefficients of its terms."""
+
+
+@dataclass
+class Sample:
+    """The values at a point. Each is drawn when it is first asked for, unless the facts have fixed it."""
+
+    point: Point
+    space: Space = field(default_factory=Space)
+    fixed: Mapping[Cell, Value] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.used: dict[Cell, Value] = {}
+        self.sizes = dict(self.point.sizes)
+
+    def size(self, name: str) -> int:
+        return self.sizes.get(name) or 3 + (sum(name.encode()) + self.point.style.seed * len(name)) % 4
+
+    def value(self, cell: Cell) -> Value:
+        value = self.used[cell] = self.fixed[cell] if cell in self.fixed else draw(cell, self.point.style)
+        return value
+
+    def chance(self, outcome: Mapping[Throw, int]) -> Value:
+        return prod((self.chances(throw)[fall] for throw, fall in outcome.items()), start=ONE)
+
+    def chances(self, throw: Throw) -> list[Value]:
+        count = min(self.point.outcomes, 3) if throw.is_scalar else self.point.outcomes
+        return _chances(throw, count, self.point.style)
+
+
+@lru_cache(maxsize=1_024)
+def _chances(throw: Throw, count: int, style: Style) -> list[Value]:
+    random = Random(f"{throw} {style}")
+    weights = [random.randint(1, 1 if style.small else _LARGEST_ENTRY) for _ in range(count)]
+    return [fmpq(weight, sum(weights)) for weight in weights]
+
+
+@lru_cache(maxsize=16_384)
+def draw(cell: Cell, style: Style) -> Value:
+    random = Random(f"{cell} {style}")
+    if style.mode == "extreme":
+        plain = draw(cell, Style(style.seed))
+        is_scaled = style.seed == 0 or random.random() < 0.5
+        return plain * fmpq(style.scale) if is_scaled and fits(cell, plain * fmpq(style.scale)) else plain
+    if cell.outcome and style.mode == "signs":
+        return _signs(cell, style)
+    return drawn_by(random, cell, style)
+
+
+def drawn_by(random: Random, cell: Cell, style: Style) -> Value:
+    if cell.kind is Kind.FUNCTION:
+        # Every other function is positive, so that it can be a density.
+        pool = [1, 2] if style.small else range(1, _LARGEST_ENTRY)
+        signs = [random.choice((1, -1)) if style.seed % 2 else 1 for _ in range(cell.rows)]
+        return fmpq_mat(cell.rows, 1, [sign * random.choice(pool) for sign in signs])
+    while True:
+        value = (
+            _scalar(random, cell, style) if cell.rows == 1 == cell.columns else _array(random, cell, style)
+        )
+        if fits(cell, value) and (style.edges or any(values.entries(value)) or cell.kind is Kind.BINARY):
+            return value
+
+
+def fits(cell: Cell, value: Value) -> bool:
+    """Whether the value is surely of the cell's kind."""
+    match cell.kind:
+        case Kind.NONZERO:
+            return any(map(values.is_nonzero, values.entries(value)))
+        case Kind.POSITIVE:
+            return bool(value > 0)
+        case Kind.PROBABILITY:
+            return bool(0 < value < 1)
+        case Kind.BINARY:
+            return value in (ZERO, ONE)
+        case Kind.COUNT | Kind.MEMBERSHIP:
+            return values.is_exact(value) and value.q == 1 and bool(value > 0)
+        case Kind.INVERTIBLE:
+            return values.is_nonzero(value.det())
+        case Kind.ORTHOGONAL:
+            return values.is_exact(value) and bool(value.transpose() * value == values.identity(cell.rows))
+        case Kind.POSITIVE_DEFINITE | Kind.POSITIVE_SEMIDEFINITE:
+            sign = Sign.ABOVE if cell.kind is Kind.POSITIVE_DEFINITE else Sign.ABOVE_OR_EQUAL
+            return bool(values.truth(sign, value, value * 0, trusting=True))
+    return True
+
+
+def _scalar(random: Random, cell: Cell, style: Style) -> Value:
+    small = style.small
+    match cell.kind:
+        case Kind.BINARY:
+            return fmpq(random.randint(0, 1))
+        case Kind.MEMBERSHIP:
+            # The class, up to a multiple of the number of classes. Taking turns leaves few of them empty.
+            return fmpq(random.randint(1, 60) if style.seed % 2 else 1 + sum(cell.places) + style.seed // 2)
+        case Kind.COUNT if style.mode != "near" or cell.places:
+            most = (2 if small == 1 else 4) if cell.places else small + 1 if small else 9
+            return fmpq(random.randint(1 if small or cell.places else 2, most))
+        case Kind.COUNT:
+            return fmpq(max(1, int(fmpq(style.scale).floor()) + random.randint(-2, 2)))
+        case Kind.PROBABILITY if style.mode == "near" and fmpq(style.scale) < 1:
+            return fmpq(style.scale) * (1 + fmpq(random.randint(-99, 99), 1_000))
+        case Kind.PROBABILITY:
+            parts = random.choice([2, 3, 4, 5, 10][: small + 2]) if small else _PRIME
+            return fmpq(random.randint(1, parts - 1), parts)
+    centre = fmpq(style.scale) * random.choice((-1, 1)) if style.mode == "near" else ZERO
+    if style.edges:
+        value = centre + random.choice(
+            [ZERO, ZERO, ONE, -ONE, HALF, -HALF, 2 * ONE, fmpq(small), -ONE * small]
+        )
+    elif small:
+        sizes = range(1, small + 2)
+        value = centre + random.choice([1, 2, 2, 3, -1] if small == 1 else [*sizes, *(-n for n in sizes)])
+    else:
+        spread = fmpq(random.choice((-1, 1)) * random.randint(1, _PRIME - 1), _PRIME)
+        value = centre + spread / 10 ** (style.seed // 3) if centre else fmpq(style.scale) * spread
+    return abs(value) if cell.kind is Kind.POSITIVE else value
+
+
+def _array(random: Random, cell: Cell, style: Style) -> Value:
+    small, kind, size = style.small, cell.kind, cell.rows
+    if kind is Kind.ORTHOGONAL:
+        return orthogonal(random, size, small)
+    largest = small or _LARGEST_ENTRY
+    pool = [0, 1, 1, 2] if small == 1 else [n for n in range(-largest, largest + 1) if n or small]
+    if style.edges:
+        pool = random.choice([[0], [1], [0, 0, 1], [0, 1], [-1, 0, 1], [-1, 1], pool, pool])
+    # A diagonal matrix is the easiest to check by hand, and has a root more often than others do.
+    is_diagonal = kind is Kind.DIAGONAL or (small and min(size, cell.columns) > 1 and random.random() < 0.3)
+    rows = [
+        [random.choice(pool) if r == c or not is_diagonal else 0 for c in range(cell.columns)]
+        for r in range(size)
+    ]
+    if kind is Kind.POSITIVE_SEMIDEFINITE or (kind is Kind.POSITIVE_DEFINITE and not 0 < small < 4):
+        return fmpq_mat(rows) * fmpq_mat(rows).transpose() / (1 if small else 100)
+    if kind.is_symmetric:
+        rows = [[rows[max(r, c)][min(r, c)] for c in range(size)] for r in range(size)]
+    if kind is Kind.POSITIVE_DEFINITE:
+        for place, row in enumerate(rows):
+            # A diagonal that outweighs the rest of its row makes the matrix positive definite.
+            row[place] = sum(map(abs, row)) + 1
+    # Entries near 1 keep exp(wᵀx) of a moderate size.
+    return fmpq_mat(rows) / (1 if small else 13)
+
+
+def orthogonal(random: Random, size: int, small: int) -> Value:
+    """Cayley's transform of a skew matrix is a rational rotation. Signs and an order make it any other."""
+    skew, one = fmpq_mat(size, size), values.identity(size)
+    places = [(row, column) for row in range(size) for column in range(row)]
+    for row, column in places[: small - 1] if small else places:
+        skew[row, column] = fmpq(2) if small else fmpq(random.randint(1, _LARGEST_ENTRY), 7)
+    skew -= skew.transpose()
+    shuffle = fmpq_mat(size, size)
+    for row, column in enumerate(random.sample(range(size), size)):
+        shuffle[row, column] = random.choice((1, -1))
+    return shuffle * (one - skew) * (one + skew).inv()
+
+
+def _signs(cell: Cell, style: Style) -> Value:
+    """Walsh's functions: on 2, 4 or 8 outcomes they have mean 0 and variance 1, and no two are correlated."""
+    outcome = sum(fall for _, fall in cell.outcome)
+    first = sum(cell.places) * cell.rows + sum(cell.name.encode()) * style.seed
+    choices = int(style.scale) - 1
+    masks = [1 + (first + place) % choices for place in range(cell.rows * cell.columns)]
+    signs = [fmpq((-1) ** (mask & outcome).bit_count()) for mask in masks]
+    return values.matrix(cell.rows, cell.columns, signs) if signs[1:] else signs[0]
+
+
+class Ridge(NamedTuple):
+    """One term of a function, without its coefficient: (weights · z + shift)^degree."""
+
+    weights: list[Value]
+    shift: Value
+    degree: int
+
+
+@lru_cache(maxsize=1_024)
+def ridges(name: str, places: tuple[int, ...], count: int, style: Style) -> list[Ridge]:
+    """The terms of a polynomial in `count` scalars. Any polynomial is a sum of such terms."""
+    random = Random(f"{name} {places} {style}")
+    if style.small:
+        degrees = [2 + style.seed % 2, 0]
+        pool = [ONE] if count == 1 else [ONE, 2 * ONE, -ONE]
+        shifts = [fmpq(random.randint(0, style.small - 1)) for _ in degrees]
+    else:
+        degrees = [0, *(random.choice((5, 6) if style.seed % 2 else (6,)) for _ in range(count + 3))]
+        pool = [fmpq(n, 13) for n in range(-_LARGEST_ENTRY, _LARGEST_ENTRY) if n]
+        shifts = [random.choice(pool) for _ in degrees]
+    terms = zip(shifts, degrees, strict=True)
+    return [Ridge(random.choices(pool, k=count), shift, degree) for shift, degree in terms]

@@ -1,0 +1,92 @@
+"""Whether agreement at the points that were tried is worth anything."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Cases, Function, Number, Power, Relation, Sign
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.search import Search, Trial
+from fisher_grader.symbolic.shorthand import Notation
+from fisher_grader.symbolic.tree import Tree
+
+_ENOUGH_POINTS = 8
+_ENOUGH_SIZES = 3
+_MAX_BRANCHES = 4
+_WHOLE = (Kind.SIZE, Kind.COUNT, Kind.BINARY, Kind.MEMBERSHIP)
+
+
+def is_root(node: Tree) -> bool:
+    """Whether it is a power of a scalar that may not be a whole one."""
+    if not (isinstance(node, Power) and node.is_scalar):
+        return False
+    return not isinstance(node.exponent, Number) or node.exponent.value.denominator > 1
+
+
+def turns(node: Tree) -> Tree | None:
+    """What decides by its sign which formula the node follows: the x of |x|, or the x² of √(x²)."""
+    match node:
+        case Function("abs", inside) | Power(inside) if isinstance(node, Function) or is_root(node):
+            is_plain = not inside.symbols or getattr(inside, "kind", Kind.REAL).is_positive
+            return None if is_plain else inside
+        case Cases(Relation(sign, left, right)) if sign.is_order and _is_continuous(node.condition):
+            return build.subtract(left, right)
+    return None
+
+
+def jumps(node: Tree) -> bool:
+    """Whether it may differ at single points, as ⌊1/(1 + x²)⌋ does from 0, and a rank from its usual value."""
+    match node:
+        case Function("floor" | "rank", inside):
+            return bool(inside.symbols)
+        case Cases(condition):
+            return not condition.sign.is_order and _is_continuous(condition)
+    return False
+
+
+def _is_continuous(tree: Tree) -> bool:
+    return any(symbol.kind not in _WHOLE for symbol in tree.symbols)
+
+
+def is_convincing(
+    search: Search, trials: list[Trial], rest: Tree, keeps_sign: Callable[[Tree], bool]
+) -> bool:
+    """Whether a difference would have shown. `rest` is the difference, as far as algebra could reduce it."""
+    if search.plan.is_constant:
+        return bool(trials)
+    if len(trials) < _ENOUGH_POINTS or any(map(jumps, rest.nodes)):
+        return False
+    pinned = {name for fact in search.facts if _fixes_a_size(fact) for name in fact.sizes}
+    for name in search.relation.sizes.intersection(search.plan.names) - pinned:
+        if len({trial.sample.size(name) for trial in trials}) < _ENOUGH_SIZES:
+            return False
+    # The length of a vector turns only where the whole vector is zero.
+    lengths = {
+        node.meaning.parts[0]
+        for node in search.relation.nodes
+        if isinstance(node, Notation) and node.name == "norm" and not node.operands[0].is_scalar
+    }
+    turning = dict.fromkeys(filter(None, map(turns, rest.nodes)))
+    branches = [inside for inside in turning if inside not in lengths and not keeps_sign(inside)]
+    if len(branches) > _MAX_BRANCHES or not all(branch.is_scalar for branch in branches):
+        return False
+    return len(set().union(*(_signs(branches, trial) for trial in trials))) == 1 << len(branches)
+
+
+def _fixes_a_size(fact: Relation) -> bool:
+    return fact.sign is Sign.EQUAL and len(fact.symbols) == 1 and min(fact.symbols, key=str).kind is Kind.SIZE
+
+
+def _signs(branches: list[Tree], trial: Trial) -> set[tuple[bool, ...]]:
+    """The combinations of signs that the branches took."""
+    evaluation, seen = trial.evaluation, set()
+    evaluation.refresh()
+    with suppress(Undefined, OutOfReach):
+        for at in evaluation.assignments(frozenset().union(*(branch.indices for branch in branches))):
+            numbers = [evaluation.at_one_outcome(partial(evaluation.value, one, at)) for one in branches]
+            if all(values.is_nonzero(number) and not values.is_complex(number) for number in numbers):
+                seen.add(tuple(bool(number > 0) for number in numbers))
+    return seen

@@ -1,0 +1,96 @@
+"""Turn a point into one that meets the facts. However it was made, it counts only once each is verified."""
+
+from contextlib import suppress
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Facts, Relation, Sign
+from fisher_grader.symbolic.sampling import newton
+from fisher_grader.symbolic.sampling.chance import Space, space_for
+from fisher_grader.symbolic.sampling.degrees import degree
+from fisher_grader.symbolic.sampling.draws import Point, Sample
+from fisher_grader.symbolic.sampling.moves import proposals
+from fisher_grader.symbolic.sampling.system import Cells, System
+
+_SIZE_TRIES = 120
+
+
+class Attempt(NamedTuple):
+    point: Point
+    space: Space
+    cells: Cells | None
+    """The values that the facts speak of, or None if they could not be met."""
+    steps: int = 0
+
+    def sample(self) -> Sample | None:
+        return None if self.cells is None else Sample(self.point, self.space, self.cells)
+
+
+@lru_cache(maxsize=8_192)
+def meeting(facts: Facts, point: Point) -> Attempt:
+    """A small point stays exact. A generic one may come to hold rounded values."""
+    system = System(point, Space())
+    with suppress(OutOfReach, Undefined):
+        space = space_for(facts)
+        claims = [fact for fact in facts if fact.sign is not Sign.INDEPENDENT]
+        if all(fact.fits for fact in claims):
+            system = System(_sized(claims, point), space)
+            cells = _constructed(system, sorted(claims, key=_turn))
+            if cells is not None and system.allows(claims, cells, {}):
+                return Attempt(system.point, space, {**cells, **system.sides(claims, cells)[1]}, system.steps)
+    return Attempt(point, system.space, None, system.steps)
+
+
+def holds_at(facts: Facts, sample: Sample) -> bool:
+    claims = [fact for fact in facts if fact.sign is not Sign.INDEPENDENT]
+    with suppress(OutOfReach):
+        return System(sample.point, sample.space).allows(claims, sample.fixed, {})
+    return False
+
+
+def _sized(facts: list[Relation], point: Point) -> Point:
+    """With sizes that meet such facts as n > p, and that are otherwise as near as may be."""
+    about_sizes = [fact for fact in facts if fact.symbols and all(s.kind is Kind.SIZE for s in fact.symbols)]
+    names = {name for fact in about_sizes for name in fact.sizes}
+    random, candidate = Random(str(point) if about_sizes else 0), point
+    for turn in range(_SIZE_TRIES):
+        if not System(candidate, Space()).failures(about_sizes, {}):
+            return candidate
+        reach = 1 + turn // 6
+        steps = {name: random.randint(-reach, reach) for name in sorted(names)}
+        candidate = point._replace(
+            sizes=tuple((n, max(2, size + steps.get(n, 0))) for n, size in point.sizes)
+        )
+    raise OutOfReach
+
+
+def _turn(fact: Relation) -> tuple[bool, int]:
+    """Equations come first, and of those the ones with the fewest easy ways out: vᵀv = 1 before S v = λ v."""
+    is_linear = any(degree(fact, symbol.name) == 1 for symbol in fact.symbols if symbol.kind is not Kind.SIZE)
+    is_moment = any(symbol.kind is Kind.RANDOM for symbol in fact.symbols)
+    return fact.sign is not Sign.EQUAL, is_linear != is_moment
+
+
+def _constructed(system: System, facts: list[Relation]) -> Cells | None:
+    cells: Cells = {}
+    met: list[Relation] = []
+    for fact in facts:
+        if not system.failures([fact], cells):
+            met.append(fact)
+            continue
+        wanted = [*met, fact]
+        found = next(
+            (one for one in proposals(system, fact, met, cells) if system.allows(wanted, one, cells)), None
+        )
+        if found is not None:
+            cells, met = found, wanted
+        elif system.point.style.small:
+            return None
+    if len(met) == len(facts):
+        return cells
+    return newton.solved(
+        system, [fact for fact in facts if fact.sign is Sign.EQUAL or fact not in met], cells
+    )

@@ -1,0 +1,111 @@
+"""Quick looks at a few generic points, for callers that compare many formulas. They prove nothing."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from flint import ctx
+
+from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.nodes import Facts, Index, Integral, Limit, Relation, Series, Sign
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.evaluation import Evaluation
+from fisher_grader.symbolic.sampling.facts import meeting
+from fisher_grader.symbolic.sampling.points import Plan
+from fisher_grader.symbolic.sampling.search import Search
+from fisher_grader.symbolic.sampling.values import PRECISION, Value
+from fisher_grader.symbolic.tree import Tree
+
+_POINTS = 3
+_CANDIDATES = 24
+
+
+def closed_form(tree: Tree, facts: Facts) -> Tree:
+    """With its integrals, limits and endless sums worked out, where SymPy can."""
+    if not tree.has(Integral, Limit, Series):
+        return tree
+    if isinstance(tree, Relation):
+        return tree.map(partial(closed_form, facts=facts))
+    from fisher_grader.symbolic.bridge import worked_out
+
+    return worked_out(tree, facts) or tree
+
+
+def has_antiderivative(tree: Tree) -> bool:
+    """If so, it is fixed only up to a constant, and has no value to compare."""
+    return any(isinstance(node, Integral) and not node.limits for node in tree.nodes)
+
+
+def agrees(relation: Relation, facts: Facts = ()) -> bool | None:
+    """False if it surely fails somewhere, True if it holds at a few generic points, and otherwise None."""
+    if not relation.fits:
+        return False
+    if relation.sign is Sign.INDEPENDENT or has_antiderivative(relation):
+        return None
+    search = Search(relation.map(partial(closed_form, facts=facts)), facts)
+    with ctx.workprec(PRECISION):
+        count = 0
+        for trial in search.trials(search.plan.generic()):
+            if trial.failure:
+                return False
+            if (count := count + trial.is_evidence) == _POINTS:
+                break
+    return bool(count) or None
+
+
+@lru_cache(maxsize=16_384)
+def fingerprint(tree: Tree, facts: Facts = (), setting: tuple[Tree, ...] = ()) -> Hashable | None:
+    """Equal for formulas that are equal and defined at the same places, and None for one without a value.
+
+    The points are chosen so that the formulas of `setting` have a value, and their sizes differ.
+    """
+    if has_antiderivative(tree):
+        return None
+    tree = closed_form(tree, facts)
+    if tree.dimension and all(not other.dimension for other in setting):
+        setting = (*setting, tree)
+    with ctx.workprec(PRECISION):
+        marks = tuple(_mark(tree, one, turn) for turn, one in enumerate(_evaluations(facts, setting)))
+    return marks if any(mark is not None for mark in marks) else None
+
+
+@lru_cache(maxsize=32)
+def _evaluations(facts: Facts, setting: tuple[Tree, ...]) -> list[Evaluation]:
+    """They are kept, so that what formulas have in common is computed once."""
+    plan = Plan.of(setting, facts)
+    found: list[tuple[tuple[int, int], Evaluation]] = []
+    for point in plan.assorted(_CANDIDATES):
+        if sample := meeting(facts, point).sample():
+            evaluation = Evaluation(sample)
+            gaps = sum(_mark(tree, evaluation, 0) is None for tree in setting)
+            found.append(((gaps, len(sample.sizes) - len(set(sample.sizes.values()))), evaluation))
+            if sum(faults == (0, 0) for faults, _ in found) == _POINTS:
+                break
+    return [evaluation for _, evaluation in sorted(found, key=lambda pair: pair[0])[:_POINTS]]
+
+
+def _mark(tree: Tree, evaluation: Evaluation, turn: int) -> Hashable | None:
+    """On the first turns, different letters mostly take different places. On the last, all take the first."""
+    evaluation.refresh()
+    with suppress(Undefined, OutOfReach):
+        at: dict[Index, int] = {}
+        for index in sorted(tree.indices, key=lambda index: len(index.indices)):
+            places = evaluation.range_of(index, at)
+            at[index] = places[(sum(index.name.encode()) + turn) * (turn < _POINTS - 1) % len(places)]
+        sides = tree.parts if isinstance(tree, Relation) else [tree]
+        found = [evaluation.at_one_outcome(partial(evaluation.value, side, at)) for side in sides]
+        return tuple(tuple(tuple(map(_digits, row)) for row in values.rows_of(value)) for value in found)
+    return None
+
+
+def _digits(number: Value) -> Hashable:
+    """The nearest float, so that an exact value and a rounded one give the same."""
+    if values.is_complex(number):
+        real, imaginary = _digits(number.real), _digits(number.imag)
+        return (real, imaginary) if imaginary else real
+    if not values.is_nonzero(number):
+        if not values.is_narrow(number):
+            raise values.Unsure
+        return 0
+    ball = values.rounded(number)
+    return float(ball) if 1e-300 < abs(ball) < 1e300 else ball.str(15, radius=False)

@@ -1,0 +1,166 @@
+"""Ways to change one symbol so that a fact comes to hold. Each only proposes: the facts are checked after."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from random import Random
+
+from flint import fmpq, fmpq_mat
+
+from fisher_grader.symbolic.errors import Undefined
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Function, Relation, Sign, Symbol
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.degrees import degree
+from fisher_grader.symbolic.sampling.draws import Cell, drawn_by, orthogonal
+from fisher_grader.symbolic.sampling.system import DISCRETE, Cells, System, coordinates, moved, shaped
+from fisher_grader.symbolic.sampling.values import HALF, ONE, ZERO, Value
+from fisher_grader.symbolic.shorthand import opened
+
+_REDRAWS = 12
+"""For each cell, in a search among whole values."""
+
+
+def proposals(system: System, fact: Relation, met: Sequence[Relation], cells: Cells) -> Iterator[Cells]:
+    """`met` are the facts that hold already, and should go on holding."""
+    read = system.sides([fact], cells)[1]
+    cells = {**cells, **system.sides(met, cells)[1], **read}
+    names = system.random.sample(sorted({cell.name for cell in read}), len({cell.name for cell in read}))
+    yield from _of_low_rank(system, fact, cells)
+    for move in (_solved, _scaled, _orthonormal):
+        for name in names:
+            block = [cell for cell in cells if cell.name == name]
+            with suppress(Undefined):
+                for proposal in move(system, [*met, fact], cells, block):
+                    # S v = λ v is met by v = 0, which is an edge case and not the usual one.
+                    is_fair = len(names) == 1 or system.point.style.edges or len(coordinates(block)) == 1
+                    if is_fair or any(values.is_nonzero(one.of(proposal)) for one in coordinates(block)):
+                        yield proposal
+    yield _redrawn(system, [*met, fact], cells, [cell for cell in cells if cell.name in names])
+
+
+def _solved(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
+    """Solve all the equations that are linear in the symbol, such as Σ xᵢ = 0, or S v = λ v in S."""
+    name, kind = block[0].name, block[0].kind
+    if degree(facts[-1], name) != 1 or kind in (Kind.ORTHOGONAL, Kind.MEMBERSHIP):
+        return
+    linear = [fact for fact in facts[:-1] if fact.sign is Sign.EQUAL and degree(fact, name) == 1] + facts[-1:]
+    unknowns = coordinates(block)
+    system.random.shuffle(unknowns)
+    start = system.residuals(linear, cells)
+    probes = (system.residuals(linear, moved(cells, [(unknown, ONE)])) for unknown in unknowns)
+    slopes = [[after - before for after, before in zip(probe, start, strict=True)] for probe in probes]
+    wanted = [-number for number in start]
+    system.spend(len(start) ** 2 * len(unknowns) // 20)
+    if system.point.style.small or kind in DISCRETE:
+        # Changing as few entries as will do keeps the others whole.
+        yield moved(cells, zip(unknowns, _solution(slopes, wanted), strict=True))
+    # The shortest step. Weighted by the values, it turns positive numbers into shares of their sum.
+    weights = [unknown.of(cells) if kind.is_positive else ONE for unknown in unknowns]
+    across = values.matrix(len(unknowns), len(start), [slope for line in slopes for slope in line])
+    weighted = [weight * slope for weight, line in zip(weights, slopes, strict=True) for slope in line]
+    along = values.matrix(len(unknowns), len(start), weighted)
+    multipliers = _solution(values.rows_of(values.times(along.transpose(), across)), wanted)
+    steps = values.times(along, values.matrix(len(start), 1, multipliers))
+    yield moved(cells, zip(unknowns, values.entries(steps), strict=True))
+
+
+def _solution(columns: list[list[Value]], wanted: list[Value]) -> list[Value]:
+    """Weights for the columns that add up to `wanted`, if any do. FLINT solves only regular systems."""
+    rows = [list(row) for row in zip(*columns, wanted, strict=True)]
+    pivots: dict[int, int] = {}
+    for column in range(len(columns)):
+        free = (r for r, row in enumerate(rows) if r not in pivots and values.is_nonzero(row[column]))
+        if (chosen := next(free, None)) is not None:
+            pivots[chosen] = column
+            pivot = [entry / rows[chosen][column] for entry in rows[chosen]]
+            rows = [
+                row if row[column] == 0 else [a - row[column] * b for a, b in zip(row, pivot, strict=True)]
+                for row in rows
+            ]
+            rows[chosen] = pivot
+    found = {column: rows[row][-1] for row, column in pivots.items()}
+    return [found.get(column, ZERO) for column in range(len(columns))]
+
+
+def _scaled(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
+    """Multiply the symbol by the root of a quadratic, as for wᵀS w = 1, or for Var(X) = σ² in σ."""
+    if degree(facts[-1], block[0].name) > 2 or block[0].kind in DISCRETE:
+        return
+
+    def scaled(factor: Value) -> Cells:
+        return {**cells, **{cell: values.times(factor, cells[cell]) for cell in block}}
+
+    probes = [system.residuals(facts[-1:], scaled(factor)) for factor in (-ONE, ZERO, ONE)]
+    below, c, above = next(
+        (row for row in zip(*probes, strict=True) if values.is_nonzero(row[2])), [ZERO] * 3
+    )
+    a, b = (above + below) / 2 - c, (above - below) / 2
+    if values.is_nonzero(a):
+        root = values.power(b * b - 4 * a * c, HALF)
+        if values.is_exact(root) or not system.point.style.small:
+            yield from (scaled((sign * root - b) / (2 * a)) for sign in system.random.sample((1, -1), 2))
+    elif values.is_nonzero(b):
+        yield scaled(-c / b)
+
+
+def _orthonormal(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
+    """Rows or columns of a rational orthogonal matrix, as for UᵀU = I or ‖w‖ = 1.
+
+    They may meet a fact that asks for less, such as tr(UᵀU) = 2, so they never serve as generic points.
+    """
+    first, style = block[0], system.point.style
+    if not style.small or first.kind not in (Kind.REAL, Kind.NONZERO, Kind.INVERTIBLE):
+        return
+    height, width = first.rows, first.columns * len(block)
+    size = max(height, width)
+    # Symbols share one matrix, so that u and v can be different columns of it.
+    whole = orthogonal(Random(str(style)), size, min(style.small, 3))
+    for shift in system.random.sample(range(size), size) if size > 1 else ():
+        columns = [[whole[row, (shift + k) % size] for row in range(height)] for k in range(width)]
+        parts = (columns[start : start + first.columns] for start in range(0, width, first.columns))
+        numbers = ([entry for row in zip(*part, strict=True) for entry in row] for part in parts)
+        yield {**cells, **{cell: shaped(cell, part) for cell, part in zip(block, numbers, strict=True)}}
+
+
+def _of_low_rank(system: System, fact: Relation, cells: Cells) -> Iterator[Cells]:
+    """For rank(A) = r or rank(A) < r, a sum of that many matrices of rank 1."""
+    for side, which in ((fact.left, 2), (fact.right, 1)):
+        match opened(side):
+            case Function("rank", Symbol(name)) if values.is_exact(
+                r := system.sides([fact], cells)[0][0][which]
+            ):
+                rank = int(r.floor()) - (fact.sign.is_strict or fact.sign is Sign.UNEQUAL)
+                block = (cell for cell in cells if cell.name == name and 0 <= rank < cell.rows)
+                yield {**cells, **{cell: _with_rank(system, cell, rank) for cell in block}}
+
+
+def _with_rank(system: System, cell: Cell, rank: int) -> Value:
+    def drawn(rows: int) -> Value:
+        column = drawn_by(system.random, Cell("", rows=rows), system.point.style)
+        return values.matrix(rows, 1, values.entries(column))
+
+    terms = [fmpq_mat(cell.rows, cell.columns)]
+    for place in system.random.sample(range(cell.rows), rank):
+        left = drawn(cell.rows)
+        if cell.kind is Kind.DIAGONAL:
+            left = fmpq_mat(cell.rows, 1, [left[row, 0] * int(row == place) for row in range(cell.rows)])
+        sign = fmpq(1 if cell.kind is Kind.POSITIVE_SEMIDEFINITE else system.random.choice((1, -1)))
+        terms.append(sign * left * (left if cell.kind.is_symmetric else drawn(cell.columns)).transpose())
+    return reduce(values.plus, terms)
+
+
+def _redrawn(system: System, facts: list[Relation], cells: Cells, read: list[Cell]) -> Cells:
+    """Draw one cell anew at a time, and keep it if no more fails than before, as for Σₖ zᵢₖ = 1."""
+    is_equation = facts[-1].sign is Sign.EQUAL
+    free = [cell for cell in read if cell.kind in DISCRETE or not is_equation]
+    free = free or (read[:2] if system.point.style.small and len(read) < 3 else [])
+    failures = system.failures(facts, cells) if free else 0
+    for _ in range(_REDRAWS * len(free)):
+        cell = system.random.choice(free)
+        proposal = {**cells, cell: drawn_by(system.random, cell, system.point.style)}
+        if (count := system.failures(facts, proposal)) <= failures:
+            cells, failures = proposal, count
+        if not failures:
+            break
+    return cells

@@ -1,0 +1,179 @@
+"""Try a relation at points that meet the facts."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import chain, islice
+from random import Random
+from typing import NamedTuple
+
+from flint import fmpq
+
+from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.nodes import Facts, Relation, Sign
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.draws import Point, Sample
+from fisher_grader.symbolic.sampling.evaluation import Evaluation, Outcome, Places
+from fisher_grader.symbolic.sampling.facts import holds_at, meeting
+from fisher_grader.symbolic.sampling.points import Plan
+from fisher_grader.symbolic.sampling.system import coordinates, moved
+from fisher_grader.symbolic.sampling.values import Value
+from fisher_grader.symbolic.tree import Tree
+
+_STEPS = 100_000
+"""The most work on one run of points."""
+_MAX_PLACES = 40
+"""Of more ways than this to place the free indices, only some are tried."""
+_DENOMINATORS = (1, 2, 4, 10, 100, 1_000)
+_MAX_SIMPLIFIED = 40
+_OPPOSITES = dict(zip(map(Sign, "≠≤<≥>"), map(Sign, "=>≥<≤"), strict=True))
+
+
+class Instance(NamedTuple):
+    """The two sides at one place of the free indices, and one outcome."""
+
+    at: Places
+    outcome: Outcome
+    left: Value
+    right: Value
+
+
+@dataclass
+class Trial:
+    sign: Sign
+    evaluation: Evaluation
+    instances: list[Instance]
+
+    @property
+    def sample(self) -> Sample:
+        return self.evaluation.sample
+
+    @cached_property
+    def failure(self) -> Instance | None:
+        """Where the relation is surely false."""
+        return next((one for one in self.instances if self._fails(one.left, one.right)), None)
+
+    def _fails(self, left: Value, right: Value) -> bool:
+        if values.truth(self.sign, left, right) is not False:
+            return False
+        # Some write A ≥ 0 for a semidefinite matrix, so that reading must fail too.
+        definite = Sign(self.sign.translate(str.maketrans("≤<≥>", "⪯≺⪰≻")))
+        return not values.asks_definiteness(definite, left) or values.truth(definite, left, right) is False
+
+    @property
+    def is_exact(self) -> bool:
+        return all(values.is_exact(one.left) and values.is_exact(one.right) for one in self.instances)
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether the relation holds here, the point is generic, and rounding hid nothing."""
+        if self.sample.point.style.small or not self.sample.space.is_general:
+            return False
+        holds = all(values.truth(self.sign, one.left, one.right, trusting=True) for one in self.instances)
+        return holds and self.evaluation.is_sharp
+
+
+@dataclass(frozen=True)
+class Search:
+    """It must run at `PRECISION`."""
+
+    relation: Relation
+    facts: Facts = ()
+    beside: tuple[Tree, ...] = ()
+    """Other formulas that will be evaluated at the same points."""
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.of([self.relation, *self.beside], self.facts)
+
+    @property
+    def _nodes(self) -> Iterator[Tree]:
+        return (node for tree in (self.relation, *self.beside) for node in tree.nodes)
+
+    def small_points(self) -> Iterator[Point]:
+        return chain(self.plan.small(), self.plan.near(self._nodes, small=2))
+
+    def generic_points(self) -> Iterator[Point]:
+        return chain(self.plan.generic(), self.plan.near(self._nodes, small=0), self.plan.extreme())
+
+    def trials(self, points: Iterable[Point], also: Facts = ()) -> Iterator[Trial]:
+        """At each point where the facts can be met and both sides are defined, until the work runs out."""
+        steps, facts = 0, self.facts + also
+        for point in points:
+            attempt = meeting(facts, point) if facts else None
+            steps += attempt.steps if attempt else 0
+            if sample := attempt.sample() if attempt else Sample(point):
+                evaluation = Evaluation(sample)
+                if trial := self._tried(evaluation):
+                    yield trial
+                steps += evaluation.steps
+            if steps > _STEPS:
+                return
+
+    def _tried(self, evaluation: Evaluation) -> Trial | None:
+        instances = []
+        with suppress(OutOfReach, Undefined):
+            places = evaluation.assignments(self.relation.indices)
+            if len(places) > _MAX_PLACES:
+                places = [places[0], *Random(str(evaluation.sample.point)).sample(places, _MAX_PLACES)]
+            for at in places:
+                with suppress(Undefined):
+                    outcomes = evaluation.at_each_outcome(partial(evaluation.sides, self.relation, at))
+                    instances += [Instance(at, outcome, *sides) for outcome, sides in outcomes]
+        return Trial(self.relation.sign, evaluation, instances) if instances else None
+
+    def first(self, points: Iterable[Point], wanted: Callable[[Trial], object] = bool) -> Trial | None:
+        return next(filter(wanted, self.trials(points)), None)
+
+    def refuting(self, points: Iterable[Point]) -> Trial | None:
+        return self.first(points, lambda trial: trial.failure)
+
+    def witness(self, wanted: Callable[[Trial], object] = bool) -> Trial | None:
+        """Any point at which the facts are met and both sides have a value."""
+        runs = (islice(self.plan.small(), 16), self.generic_points(), self.small_points())
+        return next(filter(None, (self.first(points, wanted) for points in runs)), None)
+
+    def aimed(self) -> Trial | None:
+        """Take the opposite as one more fact, which finds x = 17 for x ≠ 17, and failures in narrow regions."""
+        if self.relation.sign not in _OPPOSITES:
+            return None
+        opposite = replace(self.relation, sign=_OPPOSITES[self.relation.sign])
+        points = chain(islice(self.plan.small(), 0, 48, 4), self.plan.generic(4))
+        return next((trial for trial in self.trials(points, (opposite,)) if trial.failure), None)
+
+    def simplest(self, trial: Trial) -> Trial:
+        """A failure that is easier to check by hand: a small one, or else this one with its values rounded."""
+        if self.plan.is_constant:
+            return trial
+        if small := self.refuting(self.small_points()):
+            return small
+        sample = trial.sample
+        for coordinate in coordinates(sample.used)[:_MAX_SIMPLIFIED]:
+            cells = {**trial.sample.fixed, **trial.sample.used}
+            number = coordinate.of(cells)
+            if not values.is_exact(number):
+                cells = {**cells, coordinate.cell: _exactly(cells[coordinate.cell])}
+                number = coordinate.of(cells)
+            for simple in _simpler(number):
+                candidate = replace(sample, fixed=moved(cells, [(coordinate, simple - number)]))
+                if holds_at(self.facts, candidate):
+                    if (simpler := self._tried(Evaluation(candidate))) and simpler.failure:
+                        trial = simpler
+                        break
+        return trial
+
+
+def _exactly(value: Value) -> Value:
+    """The centre of a ball, or of each in a matrix."""
+    numbers = [fmpq(*float(entry).as_integer_ratio()) for entry in values.entries(value)]
+    return values.matrix(value.nrows(), value.ncols(), numbers) if values.is_matrix(value) else numbers[0]
+
+
+def _simpler(number: Value) -> list[Value]:
+    exact = Fraction(int(number.p), int(number.q))
+    near = [Fraction(round(exact * parts), parts) for parts in _DENOMINATORS]
+    if 1e-300 < abs(exact) < 1e300:
+        near += [Fraction(f"{float(exact):.{digits}g}") for digits in (1, 2, 4)]
+    return [fmpq(*simple.as_integer_ratio()) for simple in dict.fromkeys([Fraction(1), *near])]

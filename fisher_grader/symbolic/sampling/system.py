@@ -1,0 +1,125 @@
+"""The facts at one point, as equations in the entries of the symbols."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from random import Random
+from typing import NamedTuple, TypeAlias
+
+from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Relation, Sign
+from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.chance import Space
+from fisher_grader.symbolic.sampling.draws import Cell, Point, Sample, draw, fits
+from fisher_grader.symbolic.sampling.evaluation import Evaluation
+from fisher_grader.symbolic.sampling.values import Value
+
+Cells: TypeAlias = Mapping[Cell, Value]
+
+_STEPS = 60_000
+"""The most work to meet the facts at one point."""
+DISCRETE = (Kind.BINARY, Kind.COUNT, Kind.MEMBERSHIP, Kind.ORTHOGONAL)
+"""A value of these kinds cannot be moved a little in just any direction."""
+
+
+class Coordinate(NamedTuple):
+    """One number that can be changed alone. In a symmetric matrix, its mirror image follows it."""
+
+    cell: Cell
+    row: int
+    column: int
+
+    def of(self, cells: Cells) -> Value:
+        value = cells[self.cell]
+        return value[self.row, self.column] if values.is_matrix(value) else value
+
+
+def coordinates(cells: Iterable[Cell]) -> list[Coordinate]:
+    return [
+        Coordinate(cell, row, column)
+        for cell in cells
+        for row in range(cell.rows)
+        for column in range(row + 1 if cell.kind.is_symmetric else cell.columns)
+        if row == column or cell.kind is not Kind.DIAGONAL
+    ]
+
+
+def moved(cells: Cells, steps: Iterable[tuple[Coordinate, Value]]) -> Cells:
+    """With each step added to its coordinate."""
+    changed: dict[Cell, list[Value]] = {}
+    for (cell, row, column), step in steps:
+        if cell not in changed:
+            changed[cell] = values.entries(cells[cell])
+        numbers = changed[cell]
+        numbers[row * cell.columns + column] += step
+        if cell.kind.is_symmetric:
+            numbers[column * cell.columns + row] = numbers[row * cell.columns + column]
+    return {**cells, **{cell: shaped(cell, numbers) for cell, numbers in changed.items()}}
+
+
+def shaped(cell: Cell, numbers: Sequence[Value]) -> Value:
+    return values.matrix(cell.rows, cell.columns, numbers) if len(numbers) > 1 else numbers[0]
+
+
+class System:
+    def __init__(self, point: Point, space: Space) -> None:
+        self.point = point
+        self.space = space
+        self.random = Random(str(point))
+        self.steps = 0
+
+    def sides(self, facts: Iterable[Relation], cells: Cells) -> tuple[list[tuple[Sign, Value, Value]], Cells]:
+        """Each fact at every place of its indices and every outcome, and the cells that this reads."""
+        evaluation = Evaluation(Sample(self.point, self.space, cells))
+        try:
+            found = [
+                (fact.sign, *sides)
+                for fact in facts
+                for at in evaluation.assignments(fact.indices)
+                for _, sides in evaluation.at_each_outcome(partial(evaluation.sides, fact, at))
+            ]
+        finally:
+            self.spend(evaluation.steps + 10)
+        return found, evaluation.sample.used
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > _STEPS:
+            raise OutOfReach
+
+    def failures(self, facts: Iterable[Relation], cells: Cells) -> int:
+        with suppress(Undefined):
+            return sum(not values.truth(*one, trusting=True) for one in self.sides(facts, cells)[0])
+        return _STEPS
+
+    def allows(self, facts: Iterable[Relation], cells: Cells, before: Cells) -> bool:
+        """Whether the cells that have changed are still of their kinds, and the facts hold."""
+        changed = ((cell, value) for cell, value in cells.items() if value is not before.get(cell))
+        return all(fits(*pair) for pair in changed) and not self.failures(facts, cells)
+
+    def residuals(self, facts: Iterable[Relation], cells: Cells) -> list[Value]:
+        """Numbers that are all zero only if the facts hold. For a > b, it is a - b less some positive slack."""
+        numbers = []
+        for place, (sign, left, right) in enumerate(self.sides(facts, cells)[0]):
+            gap = values.excess(sign, left, right)
+            if values.is_complex(gap):
+                raise Undefined
+            if sign.is_order and values.asks_definiteness(sign, gap):
+                kind = Kind.POSITIVE_DEFINITE if sign.is_strict else Kind.POSITIVE_SEMIDEFINITE
+                gap = values.minus(
+                    gap, draw(Cell("", (place,), kind, gap.nrows(), gap.nrows()), self.point.style)
+                )
+            elif sign is not Sign.EQUAL:
+                numbers += [
+                    entry - self._slack(sign, place, k) for k, entry in enumerate(values.entries(gap))
+                ]
+                continue
+            numbers += values.entries(gap)
+        return numbers
+
+    def _slack(self, sign: Sign, *places: int) -> Value:
+        style = self.point.style
+        if style.edges and sign.is_order and not sign.is_strict:
+            return values.ZERO
+        return draw(Cell("", places, Kind.POSITIVE if style.seed % 2 else Kind.PROBABILITY), style)

@@ -1,0 +1,158 @@
+"""Name the kind of slip in a relation that has been refuted."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations, islice
+from typing import NamedTuple
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import (
+    Add,
+    Expectation,
+    Facts,
+    Function,
+    Power,
+    Relation,
+    Sign,
+    Sum,
+    Symbol,
+    unused,
+)
+from fisher_grader.symbolic.printer import plain
+from fisher_grader.symbolic.proof import factor, proves
+from fisher_grader.symbolic.sampling import agrees
+from fisher_grader.symbolic.sampling.evidence import turns
+from fisher_grader.symbolic.sampling.search import Search, Trial
+from fisher_grader.symbolic.sampling.values import truth
+from fisher_grader.symbolic.sizes import SCALAR
+from fisher_grader.symbolic.tree import Tree
+from fisher_grader.symbolic.verdict import Verdict
+
+_MAX_FACTOR_NODES = 12
+"""A factor longer than this is no slip of the pen, and naming it would not help."""
+_MAX_SUPPOSITIONS = 10
+_WEAKER = dict(zip(map(Sign, "<>≺≻"), map(Sign, "≤≥⪯⪰"), strict=True))
+
+
+class _Supposition(NamedTuple):
+    slip: str
+    words: str
+    facts: Facts
+
+
+def misshapen(relation: Relation, facts: Facts) -> Verdict:
+    left, right = relation.left, relation.right
+    shapes = f"The left is {left.shape} and the right is {right.shape}."
+    turned = build.relation(relation.sign, left, build.transpose(right))
+    if turned.fits and (factor if relation.sign is Sign.PROPORTIONAL else proves)(left, turned.right, facts):
+        return Verdict(False, "counterexample", f"{shapes} They differ by a transpose.", slip="transpose")
+    return Verdict(False, "counterexample", shapes, slip="shape")
+
+
+def diagnosed(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) -> Verdict:
+    if relation.sign is Sign.PROPORTIONAL:
+        return replace(verdict, explanation="Neither is a multiple of the other.")
+    if relation.sign is Sign.EQUAL and (named := _rescaled(verdict, relation, facts, trial)):
+        return named
+    if relation.sign.is_order and (named := _misdirected(verdict, relation, facts)):
+        return named
+    if relation.sign is Sign.EQUAL:
+        for slip, words, more in islice(_suppositions(relation), _MAX_SUPPOSITIONS):
+            if agrees(relation, facts + more):
+                return replace(verdict, explanation=words, slip=slip)
+    return verdict
+
+
+def _rescaled(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) -> Verdict | None:
+    """If the sides differ only by a sign, a simple factor or a transpose."""
+    assert trial.failure
+    left, right = relation.left, relation.right
+    one, other = trial.failure.left, trial.failure.right
+    if any(isinstance(node, Power) and node.exponent.symbols and turns(node) for node in relation.nodes):
+        return None
+    ratio = None if truth(Sign.PROPORTIONAL, one, other) is False else factor(left, right, facts)
+    if ratio == build.MINUS_ONE:
+        return replace(verdict, explanation="They differ by a sign.", slip="sign", factor=ratio)
+    if ratio and ratio != build.ONE and _is_worth_naming(ratio, left):
+        explanation = f"They differ by a factor: the right is {plain(ratio)} times the left."
+        return replace(verdict, explanation=explanation, slip="factor", factor=ratio)
+    if left.shape.is_square and truth(Sign.EQUAL, one, other.transpose()) is not False:
+        if proves(left, build.transpose(right), facts):
+            return replace(verdict, explanation="They differ by a transpose.", slip="transpose")
+    return None
+
+
+def _is_worth_naming(ratio: Tree, side: Tree) -> bool:
+    """Any two scalars differ by some factor, so there only a number or a product of symbols is news."""
+    is_simple = all(node.is_scalar for node in ratio.nodes) and not ratio.has(Add, Sum, Function, Expectation)
+    is_news = not side.is_scalar or (is_simple and bool(side.symbols - ratio.symbols))
+    return is_news and ratio.node_count <= _MAX_FACTOR_NODES
+
+
+def _misdirected(verdict: Verdict, relation: Relation, facts: Facts) -> Verdict | None:
+    """Only a proof can show that another inequality holds."""
+    from fisher_grader.symbolic.bounds import proof_of
+
+    weaker = _WEAKER.get(relation.sign, relation.sign)
+    for sign, slip, words in (
+        (weaker, "strict", f"The sides can be equal, so it holds only with {weaker}."),
+        (weaker.mirrored, "direction", "The inequality points the wrong way."),
+    ):
+        other = replace(relation, sign=sign)
+        if sign != relation.sign and agrees(other, facts) and proof_of(other, facts):
+            return replace(verdict, explanation=words, slip=slip)
+    return None
+
+
+def _suppositions(relation: Relation) -> Iterator[_Supposition]:
+    """What people often take for granted, the mildest first."""
+    symbols = sorted(relation.symbols, key=lambda symbol: symbol.label)
+    symbols = list({symbol.family: _any_member(symbol) for symbol in symbols}.values())
+    random = [symbol for symbol in symbols if symbol.kind is Kind.RANDOM]
+    squares = [symbol for symbol in symbols if symbol.shape.is_square]
+    apart = [*combinations(random, 2), *((one, _another(one)) for one in random if one.subscripts)]
+    if apart:
+        facts = tuple(Relation(Sign.INDEPENDENT, *pair) for pair in apart)
+        yield _Supposition("independence", "This needs independence, which is not given.", facts)
+    for symbol in random:
+        mean = build.equation(Expectation(symbol), build.ZERO)
+        yield _Supposition("mean", f"It would hold if {plain(symbol)} had mean 0.", (mean,))
+    for symbol in (symbol for symbol in squares if not symbol.kind.is_symmetric):
+        mirror = build.equation(symbol, build.transpose(symbol))
+        yield _Supposition("symmetric", f"It would hold if {plain(symbol)} were symmetric.", (mirror,))
+    for symbol in symbols:
+        if symbol.shape.is_matrix and not symbol.shape.is_square and symbol.sizes:
+            square = build.equation(*map(build.count, symbol.shape))
+            yield _Supposition("square", f"It would hold if {plain(symbol)} were square.", (square,))
+    for one, other in combinations(squares, 2):
+        if one.shape == other.shape:
+            commute = build.equation(build.multiply(one, other), build.multiply(other, one))
+            words = f"It would hold if {plain(one)} and {plain(other)} commuted, but order matters."
+            yield _Supposition("order", words, (commute,))
+    signed = [s for s in symbols if s.shape == SCALAR and s.kind in (Kind.REAL, Kind.NONZERO)]
+    if any(map(turns, relation.nodes)):
+        for symbol in signed:
+            positive = build.relation(Sign.GREATER, symbol, build.ZERO)
+            if len(relation.symbols) < 4 and _holds_throughout(relation, (positive,)):
+                yield _Supposition(
+                    "positive", f"It would hold if {plain(symbol)} were positive.", (positive,)
+                )
+
+
+def _holds_throughout(relation: Relation, facts: Facts) -> bool:
+    """A formula that turns may agree at a few points by luck."""
+    search = Search(relation, facts)
+    return not search.refuting(search.small_points())
+
+
+def _any_member(symbol: Symbol) -> Symbol:
+    letters = (
+        index if index.is_letter else index.called(f"ι{k}") for k, index in enumerate(symbol.subscripts)
+    )
+    return replace(symbol, subscripts=tuple(letters))
+
+
+def _another(symbol: Symbol) -> Symbol:
+    first, *rest = symbol.subscripts
+    return replace(symbol, subscripts=(unused(first, symbol.indices), *rest))
