@@ -25,7 +25,7 @@ from fisher_grader.symbolic.nodes import (
 from fisher_grader.symbolic.proof import factor, proves, simplified
 from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
-from fisher_grader.symbolic.sampling.evidence import is_convincing, is_root, jumps, turns
+from fisher_grader.symbolic.sampling.evidence import is_convincing, is_root, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.examples import counterexample, describe
 from fisher_grader.symbolic.sampling.fingerprints import closed_form, has_antiderivative
 from fisher_grader.symbolic.sampling.search import Search, Trial
@@ -127,12 +127,9 @@ def _confirmed(search: Search, verdict: Verdict, witness: Trial | None) -> Verdi
     """A proof says nothing if the facts are never met, or the sides are never both defined."""
     relation, facts = search.relation, search.facts
     # Rules for powers are easily wrong at a negative base, and those for ranks at a singular matrix.
-    if any(
-        jumps(node) or (isinstance(node, Power) and node.exponent.symbols and turns(node))
-        for node in relation.nodes
-    ):
-        if trial := search.refuting(search.small_points()):
-            return _refuted(search, trial)
+    is_delicate = any(jumps(node) or is_variable_root(node) for node in relation.nodes)
+    if is_delicate and (trial := search.refuting(search.small_points())):
+        return _refuted(search, trial)
     if witness := witness or search.witness():
         return _refuted(search, witness) if witness.failure else verdict
     if facts and not _can_be_met(facts):

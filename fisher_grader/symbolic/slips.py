@@ -22,7 +22,7 @@ from fisher_grader.symbolic.nodes import (
 from fisher_grader.symbolic.printer import plain
 from fisher_grader.symbolic.proof import factor, proves
 from fisher_grader.symbolic.sampling import agrees
-from fisher_grader.symbolic.sampling.evidence import turns
+from fisher_grader.symbolic.sampling.evidence import is_variable_root, turns
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.sampling.values import truth
 from fisher_grader.symbolic.sizes import SCALAR
@@ -69,7 +69,7 @@ def _rescaled(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) 
     assert trial.failure
     left, right = relation.left, relation.right
     one, other = trial.failure.left, trial.failure.right
-    if any(isinstance(node, Power) and node.exponent.symbols and turns(node) for node in relation.nodes):
+    if any(map(is_variable_root, relation.nodes)):
         return None
     ratio = None if truth(Sign.PROPORTIONAL, one, other) is False else factor(left, right, facts)
     if ratio == build.MINUS_ONE:
@@ -77,9 +77,9 @@ def _rescaled(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) 
     if ratio and ratio != build.ONE and _is_worth_naming(ratio, left):
         explanation = f"They differ by a factor: the right is {plain(ratio)} times the left."
         return replace(verdict, explanation=explanation, slip="factor", factor=ratio)
-    if left.shape.is_square and truth(Sign.EQUAL, one, other.transpose()) is not False:
-        if proves(left, build.transpose(right), facts):
-            return replace(verdict, explanation="They differ by a transpose.", slip="transpose")
+    may_be_turned = left.shape.is_square and truth(Sign.EQUAL, one, other.transpose()) is not False
+    if may_be_turned and proves(left, build.transpose(right), facts):
+        return replace(verdict, explanation="They differ by a transpose.", slip="transpose")
     return None
 
 

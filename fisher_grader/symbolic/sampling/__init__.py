@@ -4,6 +4,7 @@
 until the assumptions hold. `evaluation` computes, `search` finds a failure, and `examples` puts it in words.
 """
 
+from fisher_grader.symbolic.sampling.evaluation import constant_value
 from fisher_grader.symbolic.sampling.fingerprints import agrees, fingerprint
 
-__all__ = ["agrees", "fingerprint"]
+__all__ = ["agrees", "constant_value", "fingerprint"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import reduce
 from itertools import product
 from math import perm
@@ -402,8 +403,22 @@ _RULES: dict[type[Tree], Callable[[Evaluation, Any, Places], Value]] = {
 
 def constant_sign(tree: Tree) -> int:
     """The sign of a constant such as π - 3, and 0 if it is not a constant or is too close to call."""
-    if tree.is_scalar and not (tree.symbols or tree.sizes or tree.indices):
+    value = _of_constant(tree) if tree.is_scalar else None
+    return 0 if value is None or values.is_complex(value) else int(value > 0) - int(value < 0)
+
+
+def constant_value(tree: Tree) -> list[list[Fraction | float | complex]] | None:
+    """The rows of a formula without symbols, exact where they can be. None if no value can be had."""
+    value = _of_constant(tree)
+    if value is None:
+        return None
+    with suppress(Unsure):
+        return [[values.plain_number(entry) for entry in row] for row in values.rows_of(value)]
+    return None
+
+
+def _of_constant(tree: Tree) -> Value | None:
+    if not (tree.symbols or tree.sizes or tree.indices or tree.is_open):
         with suppress(Undefined, OutOfReach), ctx.workprec(PRECISION):
-            value = Evaluation(Sample(Point(Style(0)))).value(tree, {})
-            return 0 if values.is_complex(value) else int(value > 0) - int(value < 0)
-    return 0
+            return Evaluation(Sample(Point(Style(0)))).value(tree, {})
+    return None

@@ -37,6 +37,11 @@ def turns(node: Tree) -> Tree | None:
     return None
 
 
+def is_variable_root(node: Tree) -> bool:
+    """Whether it is like x^c, for an x that may be negative."""
+    return isinstance(node, Power) and bool(node.exponent.symbols and turns(node))
+
+
 def jumps(node: Tree) -> bool:
     """Whether it may differ at single points, as ⌊1/(1 + x²)⌋ does from 0, and a rank from its usual value."""
     match node:

@@ -92,5 +92,5 @@ def _constructed(system: System, facts: list[Relation]) -> Cells | None:
     if len(met) == len(facts):
         return cells
     return newton.solved(
-        system, [fact for fact in facts if fact.sign is Sign.EQUAL or fact not in met], cells
+        system, [fact for fact in facts if fact.sign in "=∝" or fact not in met], cells
     )

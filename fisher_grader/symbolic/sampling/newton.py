@@ -42,10 +42,10 @@ def solved(system: System, facts: Sequence[Relation], cells: Cells) -> Cells | N
             steps = zip(unknowns, (step / -(2**halvings)).entries(), strict=True)
             proposal = _centred(moved(cells, steps))
             with suppress(Undefined):
-                if all(fits(cell, proposal[cell]) for cell in read):
-                    if (after := _residual(system, facts, proposal))[1] < error:
-                        cells, (residual, error) = proposal, after
-                        break
+                is_allowed = all(fits(cell, proposal[cell]) for cell in read)
+                if is_allowed and (after := _residual(system, facts, proposal))[1] < error:
+                    cells, (residual, error) = proposal, after
+                    break
         stalls += bool(error > before * 0.9)
         inverse = inverse if error < before * _FAST else None
     return moved(cells, ((unknown, arb(0, _RADIUS)) for unknown in unknowns))

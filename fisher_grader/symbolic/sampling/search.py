@@ -90,7 +90,7 @@ class Search:
 
     @property
     def _nodes(self) -> Iterator[Tree]:
-        return (node for tree in (self.relation, *self.beside) for node in tree.nodes)
+        return (node for tree in (self.relation, *self.beside, *self.facts) for node in tree.nodes)
 
     def small_points(self) -> Iterator[Point]:
         return chain(self.plan.small(), self.plan.near(self._nodes, small=2))
@@ -158,10 +158,10 @@ class Search:
                 number = coordinate.of(cells)
             for simple in _simpler(number):
                 candidate = replace(sample, fixed=moved(cells, [(coordinate, simple - number)]))
-                if holds_at(self.facts, candidate):
-                    if (simpler := self._tried(Evaluation(candidate))) and simpler.failure:
-                        trial = simpler
-                        break
+                simpler = self._tried(Evaluation(candidate)) if holds_at(self.facts, candidate) else None
+                if simpler and simpler.failure:
+                    trial = simpler
+                    break
         return trial
 
 

@@ -90,7 +90,7 @@ class System:
 
     def failures(self, facts: Iterable[Relation], cells: Cells) -> int:
         with suppress(Undefined):
-            return sum(not values.truth(*one, trusting=True) for one in self.sides(facts, cells)[0])
+            return sum(not _is_met(*one) for one in self.sides(facts, cells)[0])
         return _STEPS
 
     def allows(self, facts: Iterable[Relation], cells: Cells, before: Cells) -> bool:
@@ -102,6 +102,9 @@ class System:
         """Numbers that are all zero only if the facts hold. For a > b, it is a - b less some positive slack."""
         numbers = []
         for place, (sign, left, right) in enumerate(self.sides(facts, cells)[0]):
+            if sign is Sign.PROPORTIONAL:
+                multiple = draw(Cell("", (place,), Kind.NONZERO), self.point.style)
+                sign, right = Sign.EQUAL, values.times(multiple, right)
             gap = values.excess(sign, left, right)
             if values.is_complex(gap):
                 raise Undefined
@@ -123,3 +126,9 @@ class System:
         if style.edges and sign.is_order and not sign.is_strict:
             return values.ZERO
         return draw(Cell("", places, Kind.POSITIVE if style.seed % 2 else Kind.PROBABILITY), style)
+
+
+def _is_met(sign: Sign, left: Value, right: Value) -> bool:
+    if sign is Sign.PROPORTIONAL and len({any(map(values.is_nonzero, values.entries(v))) for v in (left, right)}) > 1:
+        return False
+    return bool(values.truth(sign, left, right, trusting=True))

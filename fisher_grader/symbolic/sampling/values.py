@@ -1,8 +1,10 @@
 """Arithmetic on exact rationals or, where those end, on balls that surely hold the true value."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
+from math import inf
 from typing import Any, TypeAlias
 
 from flint import acb, acb_mat, arb, arb_mat, fmpq, fmpq_mat
@@ -61,6 +63,20 @@ def whole(value: Value) -> int:
     if value.q != 1:
         raise Undefined
     return int(value.p)
+
+
+def plain_number(entry: Value) -> Fraction | float | complex:
+    """As Python's own number. Raises Unsure if a float cannot hold it, or rounding has blurred it."""
+    if is_exact(entry):
+        return Fraction(int(entry.p), int(entry.q))
+    if is_complex(entry):
+        real, imaginary = float(plain_number(entry.real).real), float(plain_number(entry.imag).real)
+        return complex(real, imaginary) if imaginary else real
+    if is_narrow(entry):
+        return 0.0
+    if not 0 < abs(float(entry)) < inf or entry.rel_accuracy_bits() < 60:
+        raise Unsure
+    return float(entry)
 
 
 def bits(value: Value) -> int:
