@@ -8,7 +8,6 @@ from itertools import islice
 from flint import ctx
 
 from fisher_grader.symbolic import build, slips
-from fisher_grader.symbolic.calculus import derivative
 from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
 from fisher_grader.symbolic.nodes import (
     Cases,
@@ -16,7 +15,6 @@ from fisher_grader.symbolic.nodes import (
     Extremum,
     Facts,
     Function,
-    Integral,
     OverVariable,
     Power,
     Relation,
@@ -27,7 +25,7 @@ from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
 from fisher_grader.symbolic.sampling.evidence import is_convincing, is_root, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.examples import counterexample, describe
-from fisher_grader.symbolic.sampling.fingerprints import closed_form, has_antiderivative
+from fisher_grader.symbolic.sampling.fingerprints import closed_sides, has_antiderivative
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.sampling.values import PLACES, PRECISION, Unsure
 from fisher_grader.symbolic.tree import Tree
@@ -45,12 +43,10 @@ def decide(relation: Relation, facts: Facts = ()) -> Verdict:
     if relation.sign is Sign.INDEPENDENT:
         is_given = relation in facts or Relation(relation.sign, relation.right, relation.left) in facts
         return _proved("by assumption") if is_given else _UNDECIDED
-    if relation.has(OverVariable):
-        if has_antiderivative(relation):
-            return _up_to_a_constant(relation, facts)
-        relation = relation.map(partial(closed_form, facts=facts))
+    if has_antiderivative(relation):
+        return _UNDECIDED
     with ctx.workprec(PRECISION):
-        return _weighed(Search(relation, facts))
+        return _weighed(Search(closed_sides(relation, facts), facts))
 
 
 def _proved(how: str) -> Verdict:
@@ -72,8 +68,8 @@ def _weighed(search: Search) -> Verdict:
             if trial.failure:
                 return _refuted(search, trial)
             trials.append(trial)
-    if trial := search.aimed():
-        return _refuted(search, trial)
+    if aimed := search.aimed():
+        return _refuted(search, aimed)
     if search.plan.is_constant and trials and all(map(_surely_holds, trials)):
         return _proved("by calculation")
     if (trials or _is_beyond_evaluation(relation)) and _second_try(relation, facts):
@@ -84,7 +80,7 @@ def _weighed(search: Search) -> Verdict:
 def _proof(relation: Relation, facts: Facts) -> Verdict | None:
     if relation.sign is Sign.PROPORTIONAL:
         ratio = factor(relation.left, relation.right, facts)
-        return ratio and replace(_proved("by algebra"), factor=ratio)
+        return replace(_proved("by algebra"), factor=ratio) if ratio else None
     if relation.sign is Sign.EQUAL:
         if proves(relation.left, relation.right, facts):
             return _proved("by algebra")
@@ -207,7 +203,7 @@ def _without_value(search: Search) -> Verdict:
 
 
 def _exclude_each_other(left: Tree, right: Tree, facts: Facts) -> bool:
-    """Whether one side takes the logarithm of a number, and the other the logarithm or root of its negative."""
+    """Whether one side takes the logarithm of a number, and the other that or a root of its negative."""
 
     def needs(side: Tree) -> list[tuple[Tree, bool]]:
         logs = [(n.argument, True) for n in side.nodes if isinstance(n, Function) and n.name == "log"]
@@ -219,21 +215,6 @@ def _exclude_each_other(left: Tree, right: Tree, facts: Facts) -> bool:
     )
     ratios = (factor(a, b, facts) for a, b in pairs if a.is_scalar and b.is_scalar)
     return any(ratio and constant_sign(ratio) < 0 for ratio in ratios)
-
-
-def _up_to_a_constant(relation: Relation, facts: Facts) -> Verdict:
-    """An antiderivative is fixed only up to a constant, so the sides' derivatives are compared."""
-    variables = {node.variable for node in relation.nodes if isinstance(node, Integral) and not node.limits}
-    if relation.sign is Sign.EQUAL and len(variables) == 1:
-        (variable,) = variables
-        with suppress(ReadError):
-            slopes = relation.map(lambda side: derivative(side, variable).result)
-            if not has_antiderivative(slopes):
-                verdict = decide(slopes, facts)
-                if verdict.holds is False:
-                    return Verdict(False, "counterexample", f"Their derivatives differ. {verdict.message}")
-                return verdict
-    return _proved("by SymPy") if _second_try(relation, facts) else _UNDECIDED
 
 
 def undefined_where_defined(answer: Tree, key: Tree, facts: Facts = ()) -> str | None:

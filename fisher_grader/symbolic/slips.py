@@ -12,7 +12,6 @@ from fisher_grader.symbolic.nodes import (
     Expectation,
     Facts,
     Function,
-    Power,
     Relation,
     Sign,
     Sum,

@@ -1,4 +1,4 @@
-"""A value of every kind of symbol. It depends only on the symbol and the point, so each run draws the same."""
+"""A value of every kind of symbol. It depends only on its name and the point, so every run agrees."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

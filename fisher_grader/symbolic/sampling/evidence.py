@@ -43,7 +43,7 @@ def is_variable_root(node: Tree) -> bool:
 
 
 def jumps(node: Tree) -> bool:
-    """Whether it may differ at single points, as ⌊1/(1 + x²)⌋ does from 0, and a rank from its usual value."""
+    """Whether it may differ at single points, as ⌊1/(1 + x²)⌋ does from 0, and as a rank does."""
     match node:
         case Function("floor" | "rank", inside):
             return bool(inside.symbols)

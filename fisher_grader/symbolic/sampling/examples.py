@@ -103,7 +103,7 @@ def _distributions(cells: dict[Cell, Value], sample: Sample) -> list[str]:
     def throws(cell: Cell) -> list[Throw]:
         return [throw for throw, _ in cell.outcome]
 
-    shown = []
+    shown: list[str] = []
     groups = [list(group) for _, group in groupby(sorted(cells, key=throws), key=throws)]
     for group in groups:
         labels = list(dict.fromkeys(map(_label, group)))

@@ -91,6 +91,4 @@ def _constructed(system: System, facts: list[Relation]) -> Cells | None:
             return None
     if len(met) == len(facts):
         return cells
-    return newton.solved(
-        system, [fact for fact in facts if fact.sign in "=∝" or fact not in met], cells
-    )
+    return newton.solved(system, [fact for fact in facts if fact.sign in "=∝" or fact not in met], cells)

@@ -25,10 +25,16 @@ def closed_form(tree: Tree, facts: Facts) -> Tree:
     if not tree.has(Integral, Limit, Series):
         return tree
     if isinstance(tree, Relation):
-        return tree.map(partial(closed_form, facts=facts))
+        return closed_sides(tree, facts)
     from fisher_grader.symbolic.bridge import worked_out
 
     return worked_out(tree, facts) or tree
+
+
+def closed_sides(relation: Relation, facts: Facts) -> Relation:
+    if not relation.has(Integral, Limit, Series):
+        return relation
+    return Relation(relation.sign, closed_form(relation.left, facts), closed_form(relation.right, facts))
 
 
 def has_antiderivative(tree: Tree) -> bool:
@@ -42,7 +48,7 @@ def agrees(relation: Relation, facts: Facts = ()) -> bool | None:
         return False
     if relation.sign is Sign.INDEPENDENT or has_antiderivative(relation):
         return None
-    search = Search(relation.map(partial(closed_form, facts=facts)), facts)
+    search = Search(closed_sides(relation, facts), facts)
     with ctx.workprec(PRECISION):
         count = 0
         for trial in search.trials(search.plan.generic()):

@@ -125,12 +125,11 @@ def _orthonormal(system: System, facts: list[Relation], cells: Cells, block: lis
 
 def _of_low_rank(system: System, fact: Relation, cells: Cells) -> Iterator[Cells]:
     """For rank(A) = r or rank(A) < r, a sum of that many matrices of rank 1."""
-    for side, which in ((fact.left, 2), (fact.right, 1)):
+    _, left, right = system.sides([fact], cells)[0][0]
+    for side, bound in ((fact.left, right), (fact.right, left)):
         match opened(side):
-            case Function("rank", Symbol(name)) if values.is_exact(
-                r := system.sides([fact], cells)[0][0][which]
-            ):
-                rank = int(r.floor()) - (fact.sign.is_strict or fact.sign is Sign.UNEQUAL)
+            case Function("rank", Symbol(name)) if values.is_exact(bound):
+                rank = int(bound.floor()) - (fact.sign.is_strict or fact.sign is Sign.UNEQUAL)
                 block = (cell for cell in cells if cell.name == name and 0 <= rank < cell.rows)
                 yield {**cells, **{cell: _with_rank(system, cell, rank) for cell in block}}
 

@@ -68,7 +68,7 @@ def _inverse(
     at: Value,
     error: Value,
 ) -> Value:
-    """The matrix that turns a residual into the shortest step that undoes it. A positive value moves by shares."""
+    """What turns a residual into the shortest step that undoes it. A positive value moves by shares."""
     slopes, weighted = [], []
     for unknown in unknowns:
         slope = (_residual(system, facts, moved(cells, [(unknown, _NUDGE)]))[0] - at) / _NUDGE

@@ -136,7 +136,7 @@ class Search:
         return next(filter(None, (self.first(points, wanted) for points in runs)), None)
 
     def aimed(self) -> Trial | None:
-        """Take the opposite as one more fact, which finds x = 17 for x ≠ 17, and failures in narrow regions."""
+        """Take the opposite as one more fact, which finds x = 17 for x ≠ 17, and narrow regions."""
         if self.relation.sign not in _OPPOSITES:
             return None
         opposite = replace(self.relation, sign=_OPPOSITES[self.relation.sign])
@@ -144,7 +144,7 @@ class Search:
         return next((trial for trial in self.trials(points, (opposite,)) if trial.failure), None)
 
     def simplest(self, trial: Trial) -> Trial:
-        """A failure that is easier to check by hand: a small one, or else this one with its values rounded."""
+        """A failure that is easier to check by hand: a small one, or else this one rounded."""
         if self.plan.is_constant:
             return trial
         if small := self.refuting(self.small_points()):

@@ -99,7 +99,7 @@ class System:
         return all(fits(*pair) for pair in changed) and not self.failures(facts, cells)
 
     def residuals(self, facts: Iterable[Relation], cells: Cells) -> list[Value]:
-        """Numbers that are all zero only if the facts hold. For a > b, it is a - b less some positive slack."""
+        """Numbers that are all zero only if the facts hold. For a > b: a - b, less a positive slack."""
         numbers = []
         for place, (sign, left, right) in enumerate(self.sides(facts, cells)[0]):
             if sign is Sign.PROPORTIONAL:
@@ -129,6 +129,9 @@ class System:
 
 
 def _is_met(sign: Sign, left: Value, right: Value) -> bool:
-    if sign is Sign.PROPORTIONAL and len({any(map(values.is_nonzero, values.entries(v))) for v in (left, right)}) > 1:
+    if (
+        sign is Sign.PROPORTIONAL
+        and len({any(map(values.is_nonzero, values.entries(v))) for v in (left, right)}) > 1
+    ):
         return False
     return bool(values.truth(sign, left, right, trusting=True))
