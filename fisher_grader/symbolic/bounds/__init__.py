@@ -1,8 +1,63 @@
-"""Proofs of relations other than equality."""
+"""Proofs of relations other than equality: orders, ≠, definiteness, ranks, and maxima.
 
-from fisher_grader.symbolic.nodes import Facts, Relation
+An order is proved by writing the gap between its sides as a sum of things that cannot be negative. `signs`
+reads a sign off the form of a tree. Failing that, `pieces` collects what occurs in the gap, `lemmas` states
+what is known about such pieces, and `combination` finds numerically which of them add up to the gap. Algebra
+confirms that identity exactly, so the floating-point `guide` can lose a proof but never make one. `orders`
+directs the search, and breaks a goal up by `reductions` and by calculus (`descent`).
+"""
+
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.bounds import extrema, ranks
+from fisher_grader.symbolic.bounds.known import Known, Proof, gap_of, together
+from fisher_grader.symbolic.bounds.orders import Prover
+from fisher_grader.symbolic.bounds.signs import ASSUMED, is_nonzero
+from fisher_grader.symbolic.bounds.tidy import minus, negated, tidy
+from fisher_grader.symbolic.errors import OutOfReach, ReadError
+from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Relation, Sign
+from fisher_grader.symbolic.proof import simplified
+
+_MAX_GROUNDS = 3
 
 
+@lru_cache(maxsize=1_024)
 def proof_of(relation: Relation, facts: Facts = ()) -> str | None:
     """Why the relation holds, as a phrase such as "by Cauchy-Schwarz". None if no proof is found."""
-    return "by assumption" if relation in facts else None
+    constants = {
+        node.name for tree in (relation, *facts) for node in tree.nodes if isinstance(node, Constant)
+    }
+    if "i" in constants or "infinity" in constants or not relation.fits:
+        return None
+    with (
+        suppress(OutOfReach, ReadError, RecursionError, OverflowError, np.linalg.LinAlgError),
+        np.errstate(all="ignore"),
+    ):
+        if proof := _proof(relation, Known(facts)):
+            *others, last = proof.grounds[:_MAX_GROUNDS] or ("the signs of its terms",)
+            return f"by {', '.join(others)} and {last}" if others else f"by {last}"
+    return None
+
+
+def _proof(relation: Relation, known: Known) -> Proof | None:
+    if relation in known.facts:
+        return Proof(True, (ASSUMED,))
+    prover, known = Prover(), known.given_a_value(relation)
+    if relation.has(Extremum):
+        return extrema.about(relation, known, prover)
+    if gap := gap_of(relation):
+        return prover.prove(gap.tree, known, gap.is_strict)
+    difference = minus(tidy(relation.left), tidy(relation.right))
+    if relation.sign is Sign.EQUAL and difference.is_scalar and ranks.occur_in(relation):
+        return together(prover.prove(side, known) for side in (difference, negated(difference)))
+    if relation.sign is Sign.UNEQUAL:
+        if is_nonzero(difference, known) or is_nonzero(tidy(simplified(difference, known.facts)), known):
+            return Proof(True, ("the fact that no factor of the difference is 0",))
+        return prover.either_way(
+            difference if difference.is_scalar else tidy(build.inner(difference, difference)), known
+        )
+    return None

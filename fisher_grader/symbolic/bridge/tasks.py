@@ -57,7 +57,7 @@ def _worked(expression: Expression) -> Expression:
 
 
 def _translation(tree: Tree, signs: Signs) -> Translation:
-    """Each symbol, and each scalar that SymPy need not enter, such as wᵀx or E[X], gets a number for a name."""
+    """Each symbol, and each scalar that SymPy need not enter, such as wᵀx or E[X], is renamed."""
     given = {}
     for number, part in enumerate(dict.fromkeys(_constants(tree, frozenset()))):
         known = assumptions(part.kind if isinstance(part, nodes.Symbol) else Kind.REAL)

@@ -1,0 +1,166 @@
+"""Prove that a scalar is not negative, or that a matrix is semidefinite.
+
+A goal is proved outright if its sign can be read off, or if it is a sum of lemmas. Otherwise `reductions` and
+`descent` turn it into simpler goals. Shorter proofs are tried first.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.bounds import descent, ranks, reductions
+from fisher_grader.symbolic.bounds.combination import Stock, Term
+from fisher_grader.symbolic.bounds.guide import Guide
+from fisher_grader.symbolic.bounds.known import Gap, Known, Proof
+from fisher_grader.symbolic.bounds.pieces import Pieces
+from fisher_grader.symbolic.bounds.signs import is_positive, sign
+from fisher_grader.symbolic.bounds.tidy import exponent_of, factors, negated, raised, terms, tidy, times
+from fisher_grader.symbolic.errors import OutOfReach
+from fisher_grader.symbolic.nodes import Add
+from fisher_grader.symbolic.proof import proves, simplified
+from fisher_grader.symbolic.tree import Tree
+
+_MAX_DEPTH = 4
+_MAX_GOALS, _MAX_SEARCHES = 150, 40
+"""The work on one relation is counted, so that its verdict is the same on every run."""
+_MIN_POINTS = 24
+_RETRIES = 3
+
+
+class Prover:
+    """Every goal that it is given must have a value wherever what is known holds."""
+
+    def __init__(self) -> None:
+        self._guides: dict[tuple[Tree, Known], Guide] = {}
+        self._stocks: dict[tuple[Tree, Known], Stock] = {}
+        self._outcomes: dict[tuple[Gap, Known], tuple[int, Proof | None]] = {}
+
+    def prove(self, goal: Tree, known: Known, strict: bool = False, depth: int | None = None) -> Proof | None:
+        """The goal is tidy. `depth` is how many reductions may follow one another."""
+        if depth is None:
+            return next(
+                filter(None, (self.prove(goal, known, strict, d) for d in range(_MAX_DEPTH + 1))), None
+            )
+        if (proof := sign(goal, known)) and proof.is_strict >= strict:
+            return proof
+        key = Gap(goal, strict), known
+        tried, proof = self._outcomes.get(key, (-1, None))
+        if proof or depth <= tried:
+            return proof
+        # A goal that comes up again inside its own proof fails there.
+        self._outcomes[key] = _MAX_DEPTH, None
+        attempts = self._attempts(goal, known, strict, depth, is_new=tried < 0)
+        proof = next((proof for proof in attempts if proof and proof.is_strict >= strict), None)
+        self._outcomes[key] = depth, proof
+        return proof
+
+    def either_way(self, tree: Tree, known: Known, depth: int | None = None) -> Proof | None:
+        """A proof that a scalar is positive, or one that it is negative."""
+        return self.prove(tree, known, True, depth) or self.prove(negated(tree), known, True, depth)
+
+    def guide(self, goal: Tree, known: Known) -> Guide:
+        if (goal, known) not in self._guides:
+            if len(self._guides) == _MAX_GOALS:
+                raise OutOfReach
+            self._guides[goal, known] = Guide(goal, known)
+        return self._guides[goal, known]
+
+    def _attempts(
+        self, goal: Tree, known: Known, strict: bool, depth: int, is_new: bool
+    ) -> Iterator[Proof | None]:
+        if not goal.is_scalar:
+            yield reductions.by_a_form(self, goal, known, strict, depth)
+            return
+        if ranks.occur_in(goal):
+            yield ranks.by_rules(goal, known, strict) if is_new else None
+            yield reductions.by_cases(self, goal, known, strict, depth - 1) if depth else None
+            return
+        guide = self.guide(goal, known)
+        if guide.count and not guide.allows(goal):
+            return
+        simple = tidy(simplified(goal, known.facts))
+        yield sign(simple, known)
+        if is_new and guide.count >= _MIN_POINTS:
+            yield from self._sums(goal, known, strict, None)
+        if not depth:
+            return
+        for reduce in (
+            reductions.by_factors,
+            reductions.by_cases,
+            reductions.by_both_sides,
+            reductions.by_terms,
+        ):
+            yield reduce(self, goal, known, strict, depth - 1)
+        if guide.count >= _MIN_POINTS:
+            yield from self._sums(goal, known, strict, depth - 1)
+            yield descent.by_lowest_point(self, goal, known, strict, depth - 1)
+        yield self.prove(simple, known, strict, depth - 1)
+
+    def _sums(self, goal: Tree, known: Known, strict: bool, depth: int | None) -> Iterator[Proof | None]:
+        """With a depth, the lemmas may need something proved."""
+        if (goal, known) not in self._stocks:
+            if len(self._stocks) == _MAX_SEARCHES:
+                return
+            self._stocks[goal, known] = Stock(Pieces.of(goal, known, self.guide(goal, known)))
+        stock = self._stocks[goal, known]
+        failed: set[Gap] | None = None if depth is None else set()
+        if failed is not None and not stock.has_needs:
+            return
+        for scale in dict.fromkeys([build.ONE, _denominator(goal, known)]):
+            for _ in range(_RETRIES):
+                before = len(failed or ())
+                for found in stock.sums_to(goal, scale, failed):
+                    yield self._confirmed(times(scale, goal), found, known, strict, depth or 0, failed)
+                    if len(failed or ()) > before:
+                        break
+                else:
+                    break
+
+    def _confirmed(
+        self, goal: Tree, found: list[Term], known: Known, strict: bool, depth: int, failed: set[Gap] | None
+    ) -> Proof | None:
+        grounds = [factor.ground for term in found for factor in term.factors if factor.ground]
+        for term in found:
+            for need in term.needs:
+                if not (proof := self.prove(need.tree, term.pieces.known, need.is_strict, depth)):
+                    assert failed is not None
+                    failed.add(need)
+                    return None
+                grounds += proof.grounds
+        if not proves(goal, build.add(*(term.tree for term in found)), known.facts):
+            return None
+        return Proof(strict and any(self._is_strict(term, depth) for term in found)).using(*grounds)
+
+    def _is_strict(self, term: Term, depth: int) -> bool:
+        known = term.pieces.known
+        for factor in term.factors:
+            witness = tidy((factor.witness or factor.quantity).tree())
+            if not (
+                is_positive(witness, known) or (factor.needs and self.prove(witness, known, True, depth))
+            ):
+                return False
+        return term.number > 0
+
+
+def _denominator(goal: Tree, known: Known) -> Tree:
+    """A positive scalar that clears the goal of fractions."""
+    cleared = []
+    for base, exponent in _poles(goal).items():
+        if is_positive(base, known) or exponent % 2 == 0:
+            cleared.append(raised(base, build.number(exponent)))
+        elif exponent.denominator == 1:
+            cleared.append(raised(base, build.number(exponent + 1)))
+    return times(*cleared)
+
+
+def _poles(tree: Tree) -> dict[Tree, Fraction]:
+    """What the tree divides by, and to what power."""
+    most: dict[Tree, Fraction] = {}
+    for term in terms(tree):
+        own: dict[Tree, Fraction] = {}
+        for base, exponent in map(exponent_of, factors(term)):
+            inside = _poles(base) if isinstance(base, Add) and exponent.denominator == 1 else {}
+            for pole, power in ({base: Fraction(-1)} if exponent < 0 else inside).items():
+                own[pole] = own.get(pole, 0) + power * exponent
+        most |= {pole: max(power, most.get(pole, power)) for pole, power in own.items()}
+    return most
