@@ -165,6 +165,40 @@ class Context:
         """Whether right = k × left, for a scalar k that may depend on the symbols but is not always zero."""
         return self.check(self.relate(Sign.PROPORTIONAL, left, right))
 
+    def equivalent(self, one: Sequence[object], other: Sequence[object]) -> Verdict:
+        """Whether two lists of relations say the same: each follows when the other is assumed."""
+        sides = [[link for statement in side for link in self.relations(statement)] for side in (one, other)]
+        if not all(link.fits for side in sides for link in side):
+            return Verdict(
+                False, "counterexample", "The two sides of a relation differ in shape.", slip="shape"
+            )
+        if len(sides[0]) == len(sides[1]) == 1 and (verdict := self._rearranged(sides[0][0], sides[1][0])):
+            return verdict
+        pairs = (sides, sides[::-1])
+        return conventions.all_of(
+            [self.assuming(*given).check(link) for given, rest in pairs for link in rest]
+        )
+
+    def _rearranged(self, one: Relation, other: Relation) -> Verdict | None:
+        """A proof, if moving terms across and multiplying through turns one into the other."""
+        for sign, flip in ((other.sign, build.ONE), (other.sign.mirrored, build.MINUS_ONE)):
+            if sign is one.sign and sign not in (Sign.PROPORTIONAL, Sign.INDEPENDENT):
+                gaps = (
+                    build.subtract(one.left, one.right),
+                    build.times(flip, build.subtract(other.left, other.right)),
+                )
+                needed = Sign.GREATER if sign.is_order else Sign.UNEQUAL
+                ratio = self.factor(*gaps)
+                if ratio and (verdict := self.check(Relation(needed, ratio, build.ZERO))).holds:
+                    return replace(verdict, explanation="One is the other, rearranged.")
+        return None
+
+    def undefined_beside(self, formula: object, other: object) -> str | None:
+        """A point, in words, where the other has a value and the formula has none. Lone points do not count."""
+        from fisher_grader.symbolic.compare import undefined_where_defined
+
+        return undefined_where_defined(*self._sides(formula, other), self.facts)
+
     def proves(self, left: object, right: object) -> bool:
         """Whether algebra alone shows the sides equal. It seeks no counterexample, so a no is quick."""
         from fisher_grader.symbolic.proof import proves
