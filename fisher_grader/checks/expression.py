@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.errors import GraderError
 from fisher_grader.result import Status
-from fisher_grader.symbolic.setting import Setting
+from fisher_grader.symbolic import Setting
 from fisher_grader.values import Formula, Opaque, Plain
 from fisher_grader.variants import Variant
 

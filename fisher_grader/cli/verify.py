@@ -12,8 +12,7 @@ from fisher_grader.cli.options import assignment_option
 from fisher_grader.errors import GraderError
 
 if TYPE_CHECKING:
-    from fisher_grader.symbolic import Relation, Verdict
-    from fisher_grader.symbolic.setting import Setting
+    from fisher_grader.symbolic import Relation, Setting, Verdict
 
 Texts = tuple[str, ...]
 
@@ -41,8 +40,7 @@ def verify_command(
     from dataclasses import replace
 
     from fisher_grader.reports.terminal.screen import Line, Style
-    from fisher_grader.symbolic import plain
-    from fisher_grader.symbolic.setting import Setting
+    from fisher_grader.symbolic import Setting, plain
 
     if words[2:]:
         raise click.UsageError("Put the whole relation in single quotes.")
@@ -88,7 +86,7 @@ def _settings(name: str, folder: Path | None) -> list[Setting]:
     """The exercise's checks that have symbols. Derivations come first, since they say the most."""
     from fisher_grader.assignment import load_assignment
     from fisher_grader.checks import Derivation
-    from fisher_grader.symbolic.setting import Setting
+    from fisher_grader.symbolic import Setting
 
     assignment = load_assignment(folder)
     found = {

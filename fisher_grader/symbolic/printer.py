@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from fisher_grader.symbolic import build
+from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import (
     Add,
     Apply,
@@ -23,6 +24,7 @@ from fisher_grader.symbolic.nodes import (
     OverVariable,
     Power,
     Relation,
+    Sign,
     Sum,
     Symbol,
     Transpose,
@@ -87,7 +89,7 @@ class _Printer:
             case Index(name):
                 return self.word(name), _ATOM
             case Symbol():
-                return self.mark("±") + "1" if tree.name == "±" else self._member(tree), _ATOM
+                return self.bracket(self.mark("±") + "1") if tree.name == "±" else self._member(tree), _ATOM
             case Named():
                 return self._member(tree) + self._arguments(tree.arguments), _ATOM
             case Apply(function, arguments, by):
@@ -119,6 +121,8 @@ class _Printer:
                 return sign + self.bracket(self.show(expression)), _SUM
             case Matrix():
                 return self._matrix(tree), _ATOM if self.is_latex or not tree.shape.is_column else _POWER
+            case Relation(Sign.EQUAL, Symbol(name, Kind.MEMBERSHIP, _, (point, group)), Number(1)):
+                return f"{self.show(point)} {self.mark('∈')} {self.name(name + '_' + group.name)}", _SUM
             case Relation(sign, left, right):
                 return f"{self.show(left)} {self.mark(sign).strip()} {self.show(right)}", _SUM
             case Cases(condition, then, otherwise):

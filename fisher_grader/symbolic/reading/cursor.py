@@ -136,9 +136,9 @@ class Cursor:
             self.skip_group()
             inside = "".join(token.text for token in self.tokens[start + 2 + is_braced : self.place - 1])
             numbered = Name(name.stem, ",".join(filter(None, (inside, name.subscript))))
-            # The typed x^(2) is a square, whatever else is known.
-            is_number = is_index(inside) or (is_braced and knows(numbered))
-            if is_number and (self.accept("}") if is_braced else not inside.isdigit()):
+            # The typed x^(2) is a square, and x^(k) is a power unless there is an x_k.
+            is_typed = not is_braced and is_index(inside) and not inside.isdigit() and knows(numbered)
+            if is_typed or (is_braced and (is_index(inside) or knows(numbered)) and self.accept("}")):
                 return numbered
         self.place = start
         return name

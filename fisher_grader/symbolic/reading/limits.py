@@ -64,7 +64,8 @@ def _read_clause(reader: "Reader", limits: Limits) -> None:
     if not length or after not in (*_SEPARATORS, "}", ")", "=", "∈"):
         return _read_condition(reader, limits)
     while reader.token.kind == "name":
-        limits.letters.append(_letter(reader))
+        if (letter := _letter(reader)) not in limits.letters:
+            limits.letters.append(letter)
     if reader.accept("="):
         _read_values(reader, limits)
     elif reader.accept("∈", "("):

@@ -144,7 +144,7 @@ class Reader(Cursor):
         tree = self.expression()
         if tree.shape.columns != SINGLE:
             self.refuse_flat_vector()
-        self._flat_vector = None
+        self._flat_vector, self.closed = None, frozenset()
         return tree
 
     def expression(self) -> Tree:

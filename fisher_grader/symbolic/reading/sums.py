@@ -49,7 +49,7 @@ def read_sum(reader: "Reader") -> Tree | None:
         # A bare sign may take up any letter again.
         reader.closed = frozenset()
     terms = [reader.term(limits.letters[0] if len(limits.letters) == 1 else "")]
-    own = set(limits.letters).difference(outer, reader.in_use)
+    own = set(limits.letters).difference(outer, reader.in_use, reader.optional)
     end = _reach(reader, own) if operator is _SUM and not reader.is_confined else 0
     while reader.place < end and reader.token.text in ("+", "-"):
         terms.append(reader.term())
@@ -59,7 +59,7 @@ def read_sum(reader: "Reader") -> Tree | None:
     )
     if not limits.letters and len(letters) != 1:
         raise ReadError("Say which index this sum runs over, as in \\sum_k.")
-    reader.closed |= closed.union(letters)
+    reader.closed |= closed.union(letters) - reader.optional
     term = build.cases(limits.conditions, term, operator.neutral)
     for letter in reversed(letters):
         term = _over(reader, operator, letter, limits, term)

@@ -14,6 +14,8 @@ def tidied(tokens: list[Token], text: str) -> list[Token]:
     """The result closes with an end token, in place of any punctuation."""
     while tokens and tokens[-1].text in (".", ",", ";", "\\\\"):
         tokens = tokens[:-1]
+    ends = {place for place, token in enumerate(tokens) if token.text in ("end", "\\\\")}
+    tokens = [token for place, token in enumerate(tokens) if not (token.text in ".,;" and place + 1 in ends)]
     tokens = _printed_lists(_thousands_joined(tokens, text))
     tokens = _subscripts_first(_as_fractions(_commands_first(_without_fonts(tokens))))
     return paired([*tokens, Token("end", "", len(text), len(text))], text)

@@ -1,0 +1,110 @@
+from . import build, entrywise
+from .calculus import derivative
+from .context import Context
+from .conventions import CONSTANT, PLUS_MINUS
+from .errors import LimitError, ReadError, ShapeError, UnknownSymbol
+from .kinds import Kind
+from .nodes import (
+    Add,
+    Apply,
+    Cases,
+    Constant,
+    Expectation,
+    Extremum,
+    Facts,
+    Filled,
+    Function,
+    Identity,
+    Index,
+    Integral,
+    Limit,
+    Matrix,
+    Multiply,
+    Number,
+    OverIndex,
+    Power,
+    Product,
+    Relation,
+    Series,
+    Sign,
+    Sum,
+    Symbol,
+    Transpose,
+    Unit,
+)
+from .printer import latex, plain
+from .reading.cursor import Head, canonical, read_head
+from .reading.lexer import Token, split_chain, tokenize, with_backslashes
+from .reading.spellings import SIGNS
+from .sampling import constant_value
+from .setting import Setting
+from .shorthand import Derivative, Named, Notation, Shorthand, opened
+from .sizes import COLUMN, ROW, SCALAR, SQUARE, Shape, Size
+from .tree import Tree
+from .verdict import Counterexample, Verdict
+
+__all__ = [
+    "COLUMN",
+    "CONSTANT",
+    "PLUS_MINUS",
+    "ROW",
+    "SCALAR",
+    "SIGNS",
+    "SQUARE",
+    "Add",
+    "Apply",
+    "Cases",
+    "Constant",
+    "Context",
+    "Counterexample",
+    "Derivative",
+    "Expectation",
+    "Extremum",
+    "Facts",
+    "Filled",
+    "Function",
+    "Head",
+    "Identity",
+    "Index",
+    "Integral",
+    "Kind",
+    "Limit",
+    "LimitError",
+    "Matrix",
+    "Multiply",
+    "Named",
+    "Notation",
+    "Number",
+    "OverIndex",
+    "Power",
+    "Product",
+    "ReadError",
+    "Relation",
+    "Series",
+    "Setting",
+    "Shape",
+    "ShapeError",
+    "Shorthand",
+    "Sign",
+    "Size",
+    "Sum",
+    "Symbol",
+    "Token",
+    "Transpose",
+    "Tree",
+    "Unit",
+    "UnknownSymbol",
+    "Verdict",
+    "build",
+    "canonical",
+    "constant_value",
+    "derivative",
+    "entrywise",
+    "latex",
+    "opened",
+    "plain",
+    "read_head",
+    "split_chain",
+    "tokenize",
+    "with_backslashes",
+]
