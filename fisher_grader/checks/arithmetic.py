@@ -39,7 +39,10 @@ def evaluate(text: str) -> Any:
 
 def numbers_in(text: str) -> list[Any]:
     """The fractions and decimals scattered through a text that is not just arithmetic."""
-    number = r"[-−]?(?:\\[dt]?frac\{\d{1,20}\}\{[1-9]\d{0,20}\}|[1-9]\d{0,20} ?/ ?[1-9]\d{0,20}|\d{1,20}[.,]\d{1,40})"
+    number = (
+        r"[-−]?(?:\\[dt]?frac\{\d{1,20}\}\{[1-9]\d{0,20}\}"
+        r"|[1-9]\d{0,20} ?/ ?[1-9]\d{0,20}|\d{1,20}[.,]\d{1,40})"
+    )
     found = re.findall(rf"{number}|[-−]?[1-9]\d{{0,20}}", text[:_LONGEST_SCAN])
     return [evaluate(one.replace(",", ".")) for one in found]
 

@@ -36,7 +36,7 @@ from .printer import latex, plain
 from .reading.cursor import Head, canonical, read_head
 from .reading.lexer import Token, split_chain, tokenize, with_backslashes
 from .reading.spellings import SIGNS
-from .sampling import constant_value
+from .sampling import agrees, constant_value, fingerprint
 from .setting import Setting
 from .shorthand import Derivative, Named, Notation, Shorthand, opened
 from .sizes import COLUMN, ROW, SCALAR, SQUARE, Shape, Size
@@ -95,11 +95,13 @@ __all__ = [
     "Unit",
     "UnknownSymbol",
     "Verdict",
+    "agrees",
     "build",
     "canonical",
     "constant_value",
     "derivative",
     "entrywise",
+    "fingerprint",
     "latex",
     "opened",
     "plain",

@@ -194,7 +194,7 @@ class Context:
         return None
 
     def undefined_beside(self, formula: object, other: object) -> str | None:
-        """A point, in words, where the other has a value and the formula has none. Lone points do not count."""
+        """A point, in words, where the other has a value and the formula has none. Lone ones aside."""
         from fisher_grader.symbolic.compare import undefined_where_defined
 
         return undefined_where_defined(*self._sides(formula, other), self.facts)

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build, functions
 from fisher_grader.symbolic.errors import ReadError
-from fisher_grader.symbolic.reading import relations
+from fisher_grader.symbolic.reading import dots, relations
 from fisher_grader.symbolic.reading.bars import CLOSING_BARS
+from fisher_grader.symbolic.reading.spellings import CLOSERS
 from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
@@ -22,7 +23,18 @@ def read_group(reader: "Reader") -> Tree:
         return build.matrix(rows)
     if reader.sees("[") and reader.holds_relation():
         return relations.read_indicator(reader)
-    items = reader.bracketed()
+    closer = CLOSERS[reader.take().text]
+    items = [reader.expression()]
+    while reader.accept(","):
+        if reader.accept("…"):
+            reader.accept(",")
+            tree = dots.dotted_list(items, reader.expression())
+            reader.expect(closer)
+            if not tree.shape.is_matrix:
+                reader.accept_transpose()
+            return tree
+        items.append(reader.expression())
+    reader.expect(closer)
     if len(items) > 1:
         if not all(item.is_scalar for item in items):
             raise ReadError(
@@ -45,12 +57,27 @@ def _holds_rows(reader: "Reader") -> bool:
 def read_environment(reader: "Reader") -> Tree:
     rows = [[reader.expression()]]
     while not (reader.accept("end") or reader.accept("\\\\", "end")):
+        if reader.ahead(1).text == "…":
+            return _dotted_line(reader, rows)
         if reader.accept("\\\\"):
             rows.append([])
         elif not reader.accept("&"):
             reader.fail(f"Expected &, \\\\ or the end of the matrix here, but found {reader.quoted()}.")
         rows[-1].append(reader.expression())
     return build.matrix(rows)
+
+
+def _dotted_line(reader: "Reader", rows: list[list[Tree]]) -> Tree:
+    """One row or one column with dots in it."""
+    separator = reader.take().text
+    reader.take()
+    reader.expect(separator)
+    is_row, last = separator == "&", reader.expression()
+    reader.expect("end")
+    if (rows[1:] if is_row else rows[0][1:]) or (last.shape.is_row if is_row else last.shape.is_column):
+        raise ReadError("Dots in a matrix are understood in one row of columns, or in one column of rows.")
+    tree = dots.dotted_list([item for row in rows for item in row], last)
+    return build.transpose(tree) if is_row and last.is_scalar else tree
 
 
 def read_bars(reader: "Reader") -> Tree:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fisher_grader.symbolic import build, functions
+from fisher_grader.symbolic import build, entrywise, functions
 from fisher_grader.symbolic.calculus import derivative
 from fisher_grader.symbolic.errors import ReadError, ShapeError
 from fisher_grader.symbolic.nodes import Add, Apply, Multiply, Symbol
@@ -13,6 +13,7 @@ from fisher_grader.symbolic.reading.cursor import PRIMES
 from fisher_grader.symbolic.reading.scope import call, is_unspecified, parameters
 from fisher_grader.symbolic.reading.spellings import CLOSERS
 from fisher_grader.symbolic.shorthand import Named
+from fisher_grader.symbolic.sizes import SINGLE, Shape
 from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
@@ -29,6 +30,13 @@ def read_call(reader: "Reader", function: Tree, order: int = 0) -> Tree:
     """The function, or its derivative of this order, at the arguments that follow. So ∇J(x) is taken at x."""
     if is_function(function):
         order += _read_primes(reader, function)
+        if exponent := _read_power(reader):
+            called = read_call(reader, function, order)
+            return (
+                entrywise.entry_power(called, exponent)
+                if called.shape.is_vector
+                else build.power(called, exponent)
+            )
     if isinstance(function, Symbol) and is_unspecified(function):
         return _unspecified(reader, function, order)
     if not isinstance(function, Named):
@@ -55,6 +63,19 @@ def _read_primes(reader: "Reader", function: Tree) -> int:
         return count
     reader.place = start
     return 0
+
+
+def _read_power(reader: "Reader") -> Tree | None:
+    """The 2 of σ²(z)."""
+    start = reader.place
+    if reader.accept("^") and reader.ahead(reader.sees("{")).text in ("2", "3", "4", "-"):
+        exponent = reader.exponent()
+        if reader.sees("(") and reader.touches():
+            if exponent == build.MINUS_ONE:
+                reader.fail("The inverse of a function is not understood here.")
+            return exponent
+    reader.place = start
+    return None
 
 
 def _names_own_symbols(reader: "Reader", name: Named) -> bool:
@@ -139,6 +160,10 @@ def _bracketed(reader: "Reader", name: str, base: list[Tree], is_latex: bool) ->
     if reader.token.text not in CLOSERS:
         return None
     arguments = reader.bracketed()
+    free = [index for index in arguments[0].indices if index.name not in reader.bound]
+    if name in ("diag", "Diag") and len(arguments) == len(free) == 1 and arguments[0].is_scalar:
+        # diag(p_i) has each p_i on its diagonal.
+        arguments = [entrywise.array(Shape(free[0].size, SINGLE), free, arguments[0])]
     if name in ("log", "ln") and reader.sees("^") and len(arguments) == 1 and arguments[0].is_scalar:
         if not all(node.is_scalar for node in arguments[0].nodes) and isinstance(arguments[0], Multiply):
             return None

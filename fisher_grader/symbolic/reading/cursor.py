@@ -118,6 +118,8 @@ class Cursor:
         stem = self.take().text + accents
         while braces and self.accept("}"):
             braces -= 1
+        if any(self.accept("_", *star[1:]) for star in _STARS):
+            stem += "star"
         name = Name(stem, self.subscript(lambda subscript: knows(Name(stem, subscript))))
         for _ in range(braces):
             self.expect("}")

@@ -66,6 +66,7 @@ _WORDS = (
     | {word: word for word in ("diff", "eye", "ones", "zeros", "lim", "arg", "const")}
     | dict.fromkeys(("array", "Matrix", "matrix", "block"), "array")
 )
+_UPRIGHT = re.compile(r"\\(?:text(?:rm|sf)?|mathrm|operatorname)\{$")
 _LINKING_WORDS = {"for": "if", "when": "if", "else": "otherwise"}
 _ESCAPED = re.compile(r"([\a\b\f\n\r\t\v])([A-Za-z]+)")
 
@@ -97,7 +98,15 @@ def tokenize(text: str, names: Collection[str] = ()) -> list[Token]:
         start, position = match.span()
         if match.lastgroup == "letters":
             after_hat = bool(tokens) and tokens[-1].text == "^"
-            tokens.extend(_words(text, start, position, names, after_hat))
+            words = list(_words(text, start, position, names, after_hat))
+            is_upright = (
+                _UPRIGHT.search(text, max(0, start - 16), start) and text[position : position + 1] == "}"
+            )
+            # \text{Bias} is one name, though \mathrm{dx} is not.
+            is_one_name = (
+                is_upright and len(words) > 2 and words[0].text != "arg" and words[-1].end == position
+            )
+            tokens.extend([Token("name", match[0], start, position)] if is_one_name else words)
             position = tokens[-1].end
         elif match.lastgroup == "number":
             tokens.extend(_number(text, start, position, names))

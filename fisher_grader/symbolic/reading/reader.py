@@ -15,6 +15,7 @@ from fisher_grader.symbolic.reading import (
     chance,
     commands,
     derivatives,
+    dots,
     indices,
     names,
     numbers,
@@ -153,7 +154,8 @@ class Reader(Cursor):
             terms = [self.term()]
             while (sign := self.token).text in _SIGNS:
                 if self.accept("+", "…"):
-                    terms = self.make(sign, sums.read_dotted, self, terms)
+                    self.expect("+")
+                    terms = self.make(sign, dots.dotted_sum, terms, self.term())
                     continue
                 terms.append(self.term())
                 if terms[-1].shape != terms[0].shape:

@@ -74,7 +74,7 @@ MARKS = _table(
         "ones": "𝟏 𝟙 𝟭",
         "pdv": r"\pdv \dv \odv \partialderivative \derivative",
         "⊗": r"⊗ \otimes",
-        "…": r"… ⋯ ... \dots \ldots \cdots \dotsb",
+        "…": r"… ⋯ ... ⋮ \dots \ldots \cdots \dotsb \dotsc \vdots",
         "∈": r"∈ \in",
         "⊤": r"⊤ \top \intercal \T \transpose \tp",
         "∇": r"∇ \nabla \grad",

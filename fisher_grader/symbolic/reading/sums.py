@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fisher_grader.symbolic.reading.reader import Reader
 
 MAX_TERMS = 200
+_WHICH_INDEX = "Say which index this sum runs over, as in \\sum_k."
 
 
 class _Operator(NamedTuple):
@@ -38,10 +39,7 @@ def read_sum(reader: "Reader") -> Tree | None:
     token = reader.take()
     operator = _OPERATORS[token.text]
     if reader.quoted() == "(" and reader.text[token.start : token.end] == "sum":
-        start, (whole, *_) = reader.place, reader.bracketed()
-        if not whole.indices and not whole.is_scalar:
-            return entrywise.sum_of_entries(whole)
-        reader.place = start
+        return _as_a_call(reader)
     limits = read_limits(reader)
     outer, closed = reader.bound, reader.closed
     reader.bound = {**outer, **dict.fromkeys(limits.letters, limits.last)}
@@ -58,7 +56,7 @@ def read_sum(reader: "Reader") -> Tree | None:
         {index.name for index in term.indices}.difference(outer, reader.in_use)
     )
     if not limits.letters and len(letters) != 1:
-        raise ReadError("Say which index this sum runs over, as in \\sum_k.")
+        raise ReadError(_WHICH_INDEX)
     reader.closed |= closed.union(letters) - reader.optional
     term = build.cases(limits.conditions, term, operator.neutral)
     for letter in reversed(letters):
@@ -106,20 +104,13 @@ def _reach(reader: "Reader", letters: set[str]) -> int:
     return end
 
 
-def read_dotted(reader: "Reader", terms: list[Tree]) -> list[Tree]:
-    """After the dots of n_1 + n_2 + … + n_K: the terms, with those that the dots continue made into a sum."""
-    reader.expect("+")
-    last = reader.term()
-    ends = {node for node in last.walk() if isinstance(node, Index) and node.is_last}
-    for end in ends if len(ends) == 1 else ():
-        for count in (1, 2, 3):
-            if terms[-count:] == [_with(last, end, str(place + 1)) for place in range(count)]:
-                return [*terms[:-count], build.total(end.called("k'"), _with(last, end, "k'"))]
-    raise ReadError("Dots are understood in a sum from the first member to the last, as n_1 + … + n_K.")
-
-
-def _with(tree: Tree, index: Index, name: str) -> Tree:
-    return index.called(name) if tree == index else tree.map(lambda piece: _with(piece, index, name))
+def _as_a_call(reader: "Reader") -> Tree:
+    """sum(n_k * mu_k) is over its one free index, and np.sum(w) over the entries."""
+    term, *more = reader.bracketed()
+    free = [index for index in term.indices if index.name not in reader.bound]
+    if more or free[1:] or (term.is_scalar and not free):
+        raise ReadError(_WHICH_INDEX)
+    return _over(reader, _SUM, free[0].name, Limits(), term) if free else entrywise.sum_of_entries(term)
 
 
 def _over(reader: "Reader", operator: _Operator, letter: str, limits: Limits, term: Tree) -> Tree:
