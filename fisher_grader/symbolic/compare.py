@@ -22,8 +22,9 @@ from fisher_grader.symbolic.nodes import (
 )
 from fisher_grader.symbolic.proof import factor, proves, simplified
 from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.branches import is_root, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
-from fisher_grader.symbolic.sampling.evidence import is_convincing, is_root, is_variable_root, jumps, turns
+from fisher_grader.symbolic.sampling.evidence import is_convincing
 from fisher_grader.symbolic.sampling.examples import counterexample, describe
 from fisher_grader.symbolic.sampling.fingerprints import closed_sides, has_antiderivative
 from fisher_grader.symbolic.sampling.search import Search, Trial

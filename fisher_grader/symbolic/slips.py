@@ -21,7 +21,7 @@ from fisher_grader.symbolic.nodes import (
 from fisher_grader.symbolic.printer import plain
 from fisher_grader.symbolic.proof import factor, proves
 from fisher_grader.symbolic.sampling import agrees
-from fisher_grader.symbolic.sampling.evidence import is_variable_root, turns
+from fisher_grader.symbolic.sampling.branches import is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.sampling.values import truth
 from fisher_grader.symbolic.sizes import SCALAR
@@ -56,9 +56,9 @@ def diagnosed(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) 
         return named
     if relation.sign.is_order and (named := _misdirected(verdict, relation, facts)):
         return named
-    if relation.sign is Sign.EQUAL:
+    if relation.sign is Sign.EQUAL and not any(map(jumps, relation.nodes)):
         for slip, words, more in islice(_suppositions(relation), _MAX_SUPPOSITIONS):
-            if agrees(relation, facts + more):
+            if _holds_throughout(relation, facts + more):
                 return replace(verdict, explanation=words, slip=slip)
     return verdict
 
@@ -133,16 +133,16 @@ def _suppositions(relation: Relation) -> Iterator[_Supposition]:
     if any(map(turns, relation.nodes)):
         for symbol in signed:
             positive = build.relation(Sign.GREATER, symbol, build.ZERO)
-            if len(relation.symbols) < 4 and _holds_throughout(relation, (positive,)):
-                yield _Supposition(
-                    "positive", f"It would hold if {plain(symbol)} were positive.", (positive,)
-                )
+            yield _Supposition("positive", f"It would hold if {plain(symbol)} were positive.", (positive,))
 
 
 def _holds_throughout(relation: Relation, facts: Facts) -> bool:
-    """A formula that turns may agree at a few points by luck."""
     search = Search(relation, facts)
-    return not search.refuting(search.small_points())
+    if search.refuting(search.plan.glance()) or not agrees(relation, facts):
+        return False
+    # A formula that turns may agree at a few points by luck.
+    runs = (search.small_points(), search.generic_points()) if any(map(turns, relation.nodes)) else ()
+    return not any(map(search.refuting, runs))
 
 
 def _any_member(symbol: Symbol) -> Symbol:

@@ -34,6 +34,8 @@ _HUGE = fmpq(1 << PRECISION // 4)
 _MAX_ROOT = 9
 """A negative x has the power x^c at c = 1/3, but not at a generic c whose denominator happens to be odd."""
 _MAX_SIZE = 1_000
+_LONG = 1_000
+"""In bits."""
 
 
 class _Unthrown(Exception):
@@ -51,6 +53,7 @@ class Evaluation:
         self._outcome: Outcome = {}
         self._known_at_outcome: dict[Hashable, Value] = {}
         self._random_reads = 0
+        self._has_long_numbers = False
 
     @property
     def is_sharp(self) -> bool:
@@ -70,7 +73,7 @@ class Evaluation:
         self._spend(1)
         reads = self._random_reads
         value = _RULES.get(type(tree), Evaluation._beyond_reach)(self, tree, at)
-        if not values.is_exact(value) and not all(entry.is_finite() for entry in values.entries(value)):
+        if not (values.is_exact(value) or values.is_matrix(value) or value.is_finite()):
             raise Unsure
         (self._known if reads == self._random_reads else self._known_at_outcome)[key] = value
         return value
@@ -132,9 +135,12 @@ class Evaluation:
             raise OutOfReach
 
     def _tamed(self, value: Value) -> Value:
-        size = values.bits(value)
-        if size > 200:
-            self._spend(size * len(values.entries(value)) // 500)
+        """Charge for a result by its size, and round it if it has grown too long."""
+        count = value.nrows() * value.ncols() if values.is_matrix(value) else 1
+        # Measuring a matrix is slow, and needless while all its ingredients were short.
+        size = values.bits(value) if count == 1 or self._has_long_numbers else 0
+        self._has_long_numbers |= size > _LONG
+        self._spend(count * (size + (40 if values.is_exact(value) else 150)) // 500)
         return values.rounded(value) if size > build.MAX_BITS else value
 
     def _size(self, size: Size) -> int:
@@ -218,7 +224,7 @@ class Evaluation:
         return self._tamed(reduce(plus, (times(self.sample.chance(one), value) for one, value in found)))
 
     def _number(self, tree: nodes.Number, at: Places) -> Value:
-        return fmpq(tree.value.numerator, tree.value.denominator)
+        return self._tamed(fmpq(tree.value.numerator, tree.value.denominator))
 
     def _constant(self, tree: nodes.Constant, at: Places) -> Value:
         if tree.name == "infinity":
@@ -265,13 +271,15 @@ class Evaluation:
         base, exponent = self.value(tree.base, at), self.value(tree.exponent, at)
         if values.is_matrix(base):
             self._spend(base.nrows() ** 3 * (1 + values.bits(base) // 200) // (10 if exponent == -1 else 2))
-            return self._tamed(values.matrix_power(base, exponent))
+            result = values.matrix_power(base, exponent)
+            self._has_long_numbers |= values.bits(result) > _LONG
+            return self._tamed(result)
         if not values.is_exact(exponent) or exponent.q > 1:
             self._spend(10)
             is_generic = values.is_exact(exponent) and exponent.q > _MAX_ROOT and tree.exponent.symbols
             if is_generic and not values.is_complex(base) and base < 0:
                 raise Undefined
-        return values.power(base, exponent)
+        return self._tamed(values.power(base, exponent))
 
     def _function(self, tree: nodes.Function, at: Places) -> Value:
         argument = self.value(tree.argument, at)
@@ -279,7 +287,7 @@ class Evaluation:
             self._spend(argument.nrows() ** 3 * (1 + values.bits(argument) // 200) // 10)
         value = values.function(tree.name, argument)
         self._spend(0 if values.is_exact(value) else 10)
-        return value
+        return self._tamed(value)
 
     def _matrix(self, tree: nodes.Matrix, at: Places) -> Value:
         rows = [
@@ -305,6 +313,16 @@ class Evaluation:
 
     def _meaning(self, tree: Tree, at: Places) -> Value:
         return self.value(tree.parts[0], at)
+
+    def _notation(self, tree: Notation, at: Places) -> Value:
+        if tree.name != "entry":
+            return self._meaning(tree, at)
+        whole, *indices = tree.operands
+        array = self.value(whole, at)
+        offsets = [self._offset(index, at) for index in indices if isinstance(index, Index)]
+        if not values.is_matrix(array):
+            return array
+        return array[(0, *offsets) if whole.shape.is_row else (*offsets, 0)[:2]]
 
     def _apply(self, tree: nodes.Apply, at: Places) -> Value:
         arguments = [self.value(argument, at) for argument in tree.arguments]
@@ -397,7 +415,9 @@ _RULES: dict[type[Tree], Callable[[Evaluation, Any, Places], Value]] = {
     nodes.Apply: Evaluation._apply,
     nodes.Series: Evaluation._series,
     nodes.Extremum: Evaluation._extremum,
-    **dict.fromkeys((Named, Derivative, Notation), Evaluation._meaning),
+    Notation: Evaluation._notation,
+    Named: Evaluation._meaning,
+    Derivative: Evaluation._meaning,
 }
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from fisher_grader.symbolic import build
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.kinds import Kind
-from fisher_grader.symbolic.nodes import Cases, Function, Number, Power, Relation, Sign
+from fisher_grader.symbolic.nodes import Relation, Sign
 from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.branches import jumps, turns
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.shorthand import Notation
 from fisher_grader.symbolic.tree import Tree
@@ -16,44 +16,6 @@ from fisher_grader.symbolic.tree import Tree
 _ENOUGH_POINTS = 8
 _ENOUGH_SIZES = 3
 _MAX_BRANCHES = 4
-_WHOLE = (Kind.SIZE, Kind.COUNT, Kind.BINARY, Kind.MEMBERSHIP)
-
-
-def is_root(node: Tree) -> bool:
-    """Whether it is a power of a scalar that may not be a whole one."""
-    if not (isinstance(node, Power) and node.is_scalar):
-        return False
-    return not isinstance(node.exponent, Number) or node.exponent.value.denominator > 1
-
-
-def turns(node: Tree) -> Tree | None:
-    """What decides by its sign which formula the node follows: the x of |x|, or the x² of √(x²)."""
-    match node:
-        case Function("abs", inside) | Power(inside) if isinstance(node, Function) or is_root(node):
-            is_plain = not inside.symbols or getattr(inside, "kind", Kind.REAL).is_positive
-            return None if is_plain else inside
-        case Cases(Relation(sign, left, right)) if sign.is_order and _is_continuous(node.condition):
-            return build.subtract(left, right)
-    return None
-
-
-def is_variable_root(node: Tree) -> bool:
-    """Whether it is like x^c, for an x that may be negative."""
-    return isinstance(node, Power) and bool(node.exponent.symbols and turns(node))
-
-
-def jumps(node: Tree) -> bool:
-    """Whether it may differ at single points, as ⌊1/(1 + x²)⌋ does from 0, and as a rank does."""
-    match node:
-        case Function("floor" | "rank", inside):
-            return bool(inside.symbols)
-        case Cases(condition):
-            return not condition.sign.is_order and _is_continuous(condition)
-    return False
-
-
-def _is_continuous(tree: Tree) -> bool:
-    return any(symbol.kind not in _WHOLE for symbol in tree.symbols)
 
 
 def is_convincing(

@@ -14,7 +14,7 @@ from fisher_grader.symbolic.tree import Tree
 
 _SCALES = ("1", "4", "1/50", "20", "1", "1000")
 _EXTREMES = ("1000000", "1/1000000", str(10**12), f"1/{10**12}", str(10**60))
-_SIZES = (3, 2, 4, 5, 3, 6, 7, 2, 4, 9, 5, 11)
+_SIZES = (3, 2, 4, 5, 2, 3, 6, 9, 2, 4, 3, 2, 7, 5, 11, 4)
 """Many false identities hold in dimension 2, some in 3, and some in every even or odd dimension."""
 _RANDOM_SIZES = (2, 3, 2, 4, 3, 2, 5)
 """The outcomes multiply with each independent member, so there sizes stay low."""

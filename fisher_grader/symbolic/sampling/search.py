@@ -14,6 +14,7 @@ from flint import fmpq
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.nodes import Facts, Relation, Sign
 from fisher_grader.symbolic.sampling import values
+from fisher_grader.symbolic.sampling.branches import jumps, turns
 from fisher_grader.symbolic.sampling.draws import Point, Sample
 from fisher_grader.symbolic.sampling.evaluation import Evaluation, Outcome, Places
 from fisher_grader.symbolic.sampling.facts import holds_at, meeting
@@ -22,8 +23,8 @@ from fisher_grader.symbolic.sampling.system import coordinates, moved
 from fisher_grader.symbolic.sampling.values import Value
 from fisher_grader.symbolic.tree import Tree
 
-_STEPS = 100_000
-"""The most work on one run of points."""
+_STEPS, _AMPLE_STEPS, _AMPLE_TRIALS = 120_000, 6_000, 12
+"""The most work on one run of points. Once enough of them have been tried, far less will do."""
 _MAX_PLACES = 40
 """Of more ways than this to place the free indices, only some are tried."""
 _DENOMINATORS = (1, 2, 4, 10, 100, 1_000)
@@ -92,6 +93,13 @@ class Search:
     def _nodes(self) -> Iterator[Tree]:
         return (node for tree in (self.relation, *self.beside, *self.facts) for node in tree.nodes)
 
+    @cached_property
+    def _is_delicate(self) -> bool:
+        """Whether it may hold at most points and fail at a few, as no identity of smooth formulas can."""
+        return self.relation.sign not in "=∝" or any(
+            turns(node) or jumps(node) for node in self.relation.nodes
+        )
+
     def small_points(self) -> Iterator[Point]:
         return chain(self.plan.small(), self.plan.near(self._nodes, small=2))
 
@@ -100,16 +108,17 @@ class Search:
 
     def trials(self, points: Iterable[Point], also: Facts = ()) -> Iterator[Trial]:
         """At each point where the facts can be met and both sides are defined, until the work runs out."""
-        steps, facts = 0, self.facts + also
+        steps, count, facts = 0, 0, self.facts + also
         for point in points:
             attempt = meeting(facts, point) if facts else None
             steps += attempt.steps if attempt else 0
             if sample := attempt.sample() if attempt else Sample(point):
                 evaluation = Evaluation(sample)
                 if trial := self._tried(evaluation):
+                    count += 1
                     yield trial
                 steps += evaluation.steps
-            if steps > _STEPS:
+            if steps > (_STEPS if count < _AMPLE_TRIALS else _AMPLE_STEPS * (1 + 2 * self._is_delicate)):
                 return
 
     def _tried(self, evaluation: Evaluation) -> Trial | None:

@@ -1,8 +1,8 @@
 """The facts at one point, as equations in the entries of the symbols."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -17,8 +17,8 @@ from fisher_grader.symbolic.sampling.values import Value
 
 Cells: TypeAlias = Mapping[Cell, Value]
 
-_STEPS = 60_000
-"""The most work to meet the facts at one point."""
+_STEPS, _SMALL_STEPS = 60_000, 4_000
+"""The most work to meet the facts at a generic point, and at a small one, of which there are many more."""
 DISCRETE = (Kind.BINARY, Kind.COUNT, Kind.MEMBERSHIP, Kind.ORTHOGONAL)
 """A value of these kinds cannot be moved a little in just any direction."""
 
@@ -83,9 +83,26 @@ class System:
             self.spend(evaluation.steps + 10)
         return found, evaluation.sample.used
 
+    def instances(self, fact: Relation, cells: Cells) -> Iterator[tuple[tuple[Value, Value], Cells]]:
+        """The two sides at each place of the fact's indices, with the cells that they read there."""
+        for at in Evaluation(Sample(self.point, self.space, cells)).assignments(fact.indices):
+            evaluation = Evaluation(Sample(self.point, self.space, cells))
+            sides = evaluation.at_one_outcome(partial(evaluation.sides, fact, at))
+            self.spend(evaluation.steps)
+            yield sides, evaluation.sample.used
+
+    def mean(self, cell: Cell, cells: Cells) -> Value:
+        """Of the random value that this cell holds at one outcome."""
+        sample, same = Sample(self.point, self.space), cell._replace(outcome=())
+        self.spend(len(cells) // 4)
+        own = (other for other in cells if other._replace(outcome=()) == same)
+        return reduce(
+            values.plus, (values.times(sample.chance(dict(one.outcome)), cells[one]) for one in own)
+        )
+
     def spend(self, steps: int) -> None:
         self.steps += steps
-        if self.steps > _STEPS:
+        if self.steps > (_SMALL_STEPS if self.point.style.small else _STEPS):
             raise OutOfReach
 
     def failures(self, facts: Iterable[Relation], cells: Cells) -> int:
