@@ -18,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 @dataclass(slots=True)
 class _Account:
     left: int
+    setting: Hashable = None
 
 
 _account: ContextVar[_Account] = ContextVar("account")
@@ -42,11 +43,26 @@ def spend(steps: int) -> None:
         raise OutOfReach
 
 
+@contextmanager
+def within(setting: Hashable) -> Iterator[None]:
+    """Work under some assumptions. What is remembered under them is not used under others."""
+    account = _account.get()
+    before, account.setting = account.setting, setting
+    try:
+        yield
+    finally:
+        account.setting = before
+
+
+def current_setting() -> Hashable:
+    return _account.get().setting
+
+
 def remembered(function: F) -> F:
     """Cache results. Each use costs what the first did, or verdicts would depend on what came before."""
 
     @lru_cache(maxsize=4_096)
-    def priced(*arguments: Hashable) -> tuple[object, int]:
+    def priced(setting: Hashable, *arguments: Hashable) -> tuple[object, int]:
         account = _account.get()
         before = account.left
         result = function(*arguments)
@@ -55,7 +71,7 @@ def remembered(function: F) -> F:
 
     @wraps(function)
     def wrapper(*arguments: Hashable) -> object:
-        result, cost = priced(*arguments)
+        result, cost = priced(_account.get().setting, *arguments)
         spend(cost)
         return result
 

@@ -1,136 +1,197 @@
-"""What algebra alone can show about two trees."""
+"""What algebra alone can show about two trees, wherever both are defined and the assumptions are met."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
+from typing import TypeVar
 
-from fisher_grader.symbolic import build
-from fisher_grader.symbolic.algebra.entries import entries
+from fisher_grader.symbolic import build, cases
+from fisher_grader.symbolic.algebra.atoms import Atom
+from fisher_grader.symbolic.algebra.blocks import Cuts, blocks
 from fisher_grader.symbolic.algebra.factoring import numerator, numerators, reciprocal
-from fisher_grader.symbolic.algebra.normal import COMMON_SIZE, factored, normal, scalar
-from fisher_grader.symbolic.algebra.polynomial import ZERO, Atom, Polynomial
-from fisher_grader.symbolic.algebra.signs import Signs, has_stray_points, known_signs, with_signs
-from fisher_grader.symbolic.algebra.spelling import polynomial_tree
-from fisher_grader.symbolic.budget import budget
-from fisher_grader.symbolic.cases import Case, split
-from fisher_grader.symbolic.errors import OutOfReach, ShapeError, Undefined
-from fisher_grader.symbolic.tree import ANY, Tree, shared_dimension
+from fisher_grader.symbolic.algebra.facts import formulas, memberships, rules_of
+from fisher_grader.symbolic.algebra.form import Form
+from fisher_grader.symbolic.algebra.normal import normal, scalar
+from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial
+from fisher_grader.symbolic.algebra.residue import Sides
+from fisher_grader.symbolic.algebra.signs import has_stray_points
+from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
+from fisher_grader.symbolic.algebra.switches import COMMON_SIZE
+from fisher_grader.symbolic.budget import budget, within
+from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
+from fisher_grader.symbolic.nodes import Facts, Index, Matrix, Relation, Sign, Symbol, Unit
+from fisher_grader.symbolic.sizes import SINGLE
+from fisher_grader.symbolic.tree import Tree
 
 _MAX_SPLITS = 6
 """How deeply cases may be nested. The budget bounds their number."""
+_MAX_WRITTEN_OUT = 6
+"""The largest numeric size that is tried entry by entry, where no explicit matrix calls for it."""
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Pair:
-    """Two trees of one shape. Its algebra must run within a budget, and may raise OutOfReach or Undefined."""
+@lru_cache(maxsize=4_096)
+def proves(left: Tree, right: Tree, facts: Facts = ()) -> bool:
+    return bool(_first(left, right, facts, lambda sides, facts: _holds(sides, facts, _MAX_SPLITS)))
 
-    left: Tree
-    right: Tree
-    dimension: int
-    """The size that explicit matrices give the symbols, or ANY."""
 
-    @classmethod
-    def of(cls, left: Tree, right: Tree) -> "Pair | None":
-        """None if the shapes differ."""
-        with suppress(ShapeError):
-            needed = ANY if left.is_zero or right.is_zero else build.fit(left.shape, right.shape)
-            if needed is not None:
-                return cls(
-                    left, right, shared_dimension(needed, shared_dimension(left.dimension, right.dimension))
-                )
+def factor(left: Tree, right: Tree, facts: Facts = ()) -> Tree | None:
+    """The scalar k for which right = k × left, if that is proved and neither side is zero."""
+    return _first(left, right, facts, lambda sides, _: _ratio(sides))
+
+
+def parallel(left: Tree, right: Tree, facts: Facts = ()) -> bool:
+    """Whether there is such a k, even if it is a ratio of entries."""
+    return bool(_first(left, right, facts, lambda sides, _: _pivot(sides)))
+
+
+def solve(left: Tree, right: Tree, unknown: Tree, facts: Facts = ()) -> Tree | None:
+    """A value of a scalar symbol that makes the sides equal."""
+    if not isinstance(unknown, Symbol) or not unknown.is_scalar:
         return None
+    facts = tuple(fact for fact in facts if not fact.depends_on(unknown))
 
-    @cached_property
-    def nodes(self) -> tuple[Tree, ...]:
-        return self.left.nodes + self.right.nodes
+    def root(sides: Sides, _: Facts) -> Tree | None:
+        (atom,) = scalar(unknown).atoms
+        values = (_root_of(equation, atom) for equation in sides.residues())
+        return next((v for v in values if v and not v.depends_on(unknown) and _is_written_in(v, sides)), None)
 
-    @cached_property
-    def _is_explicit(self) -> bool:
-        return any(node.op == "matrix" for node in self.nodes)
-
-    def _pieces(self, tree: Tree) -> list[Tree]:
-        return (
-            [entry for row in entries(tree, self.dimension) for entry in row] if self._is_explicit else [tree]
-        )
-
-    @cached_property
-    def signs(self) -> Signs:
-        return known_signs(self._pieces(self.left) + self._pieces(self.right))
-
-    @cached_property
-    def components(self) -> list[tuple[Polynomial, Polynomial]]:
-        """The two sides' coefficients of each word, or their entries."""
-        one, other = (
-            {(place, word): value for place, form in enumerate(forms) for word, value in form.terms.items()}
-            for forms in (map(normal, self._pieces(side)) for side in (self.left, self.right))
-        )
-        return [(one.get(key, ZERO), other.get(key, ZERO)) for key in sorted({*one, *other})] or [
-            (ZERO, ZERO)
-        ]
-
-    def residue(self, polynomial: Polynomial) -> Polynomial:
-        """What is left after every rule: nothing, if the polynomial is proved to be zero."""
-        return with_signs(numerator(polynomial), self.signs)
-
-    def difference(self) -> list[Polynomial]:
-        """What is left of the difference: an empty list is a proof."""
-        residues = self._residues()
-        if not residues or self._is_explicit or not (cases := split(residues)):
-            return residues
-        outcomes = self._outcomes(cases, _MAX_SPLITS)
-        return [] if next(outcomes, False) and all(outcomes) else residues
-
-    def _outcomes(self, cases: list[Case], splits: int) -> Iterator[bool]:
-        """Whether each case is proved, leaving out those in which a side has no value."""
-        for case in cases:
-            pair = replace(self, left=self.left.substitute(case), right=self.right.substitute(case))
-            try:
-                residues = pair._residues()
-            except Undefined:
-                if any(map(has_stray_points, self.nodes)):
-                    yield False
-                continue
-            further = split(residues) if splits else []
-            yield from pair._outcomes(further, splits - 1) if further else [not residues]
-
-    def _residues(self) -> list[Polynomial]:
-        # (x - a)^6000 and (a - x)^6000 are alike as products, but too large to multiply out.
-        is_power = all(map(_is_signed_power, (self.left, self.right)))
-        if is_power and not (self._is_explicit or self.signs) and factored(self.left) == factored(self.right):
-            return []
-        return [rest for one, other in self.components if (rest := self.residue(one - other))]
-
-    @cached_property
-    def vanishing(self) -> tuple[bool, bool]:
-        """Whether each side is proved to be zero."""
-        left, right = (not any(self.residue(pair[side]) for pair in self.components) for side in (0, 1))
-        return left, right
-
-    def _pivot(self) -> tuple[Polynomial, Polynomial]:
-        return min(
-            (pair for pair in self.components if self.residue(pair[0])), key=lambda pair: len(pair[0].terms)
-        )
-
-    def minors(self) -> list[Polynomial]:
-        """What is left of the cross products, if the left is not zero: none proves right = k × left."""
-        a, b = self._pivot()
-        return [rest for one, other in self.components if (rest := self.residue(one * b - other * a))]
-
-    def ratio(self) -> Tree | None:
-        """The k of right = k × left, if it is proved and neither side is zero."""
-        if any(self.vanishing) or self.minors():
-            return None
-        a, b = self._pivot()
-        tree = _quotient(b, a)
-        # A ratio of entries, such as w₁/d₁, cannot be written in the symbols.
-        has_entries = self._is_explicit and tree.symbols - self.left.symbols - self.right.symbols
-        return None if has_entries or COMMON_SIZE.name in tree.symbols else tree
+    if value := _first(left, right, facts, root):
+        with suppress(ReadError):
+            if proves(left.substitute({unknown: value}), right.substitute({unknown: value}), facts):
+                return value
+    return None
 
 
-def _is_signed_power(tree: Tree) -> bool:
-    is_negated = tree.op == "multiply" and tree.args[:-1] == (build.MINUS_ONE,)
-    return tree.is_scalar and (tree.args[-1] if is_negated else tree).op == "power"
+def simplified(tree: Tree, facts: Facts = ()) -> Tree:
+    """The normal form as a tree, or the tree itself if that is out of reach.
+
+    The two are equal wherever both are defined. The normal form may divide by something new, as √(x²) = |x|
+    does not, but (cI + A)⁻¹ = (I + A/c)⁻¹/c does.
+    """
+
+    def spelled(sides: Sides, _: Facts) -> Tree | None:
+        def tidied(piece: Tree) -> Tree:
+            terms = {term: value for term, value in normal(piece).terms.items() if sides.residue(value)}
+            return form_tree(Form(terms), piece.shape)
+
+        rows = blocks(sides.left, sides.cuts) if sides.cuts else ((sides.left,),)
+        result = build.matrix([[tidied(piece) for piece in row] for row in rows])
+        return None if COMMON_SIZE in result.nodes else result
+
+    return _first(tree, build.zeros(tree.shape), facts, spelled) or tree
+
+
+def _first(left: Tree, right: Tree, facts: Facts, attempt: Callable[[Sides, Facts], T]) -> T | None:
+    """The first thing that an attempt finds, over the ways to look at the two sides."""
+    with suppress(ReadError):
+        claim = build.equation(left, right)
+        for view in _views(claim, facts) if claim.fits else ():
+            with suppress(OutOfReach, Undefined), budget():
+                sides, used = _prepared(*view)
+                with within(rules_of(used)):
+                    if found := attempt(sides, used):
+                        return found
+    return None
+
+
+def _views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, bool]]:
+    """With the facts and without, since they can get in the way. Whole, and then cut into blocks."""
+    facts = _bearing_on(claim, facts) + memberships(claim.symbols)
+    sizes = {
+        size for node in claim.nodes for size in ((node.size,) if isinstance(node, Index) else node.shape)
+    }
+    numbers = [size.number for size in sizes if not size.names and size != SINGLE]
+    is_explicit = claim.has(Matrix)
+    for used in dict.fromkeys([facts, ()]):
+        if not is_explicit:
+            yield claim, used, False
+        if (
+            is_explicit
+            or (numbers and max(numbers) <= _MAX_WRITTEN_OUT and _has_arrays(claim))
+            or any(fact.has(Matrix) for fact in used)
+        ):
+            yield claim, used, True
+
+
+def _has_arrays(claim: Relation) -> bool:
+    return any(not node.is_scalar or (isinstance(node, Index) and not node.values) for node in claim.nodes)
+
+
+def _bearing_on(claim: Tree, facts: Facts) -> Facts:
+    """Those that share a symbol or a size with the claim, or with another such fact."""
+    names = {symbol.name for symbol in claim.symbols} | claim.sizes
+    for _ in facts:
+        names = names.union(*(own for f in facts if (own := {s.name for s in f.symbols}) & names))
+    return tuple(fact for fact in facts if any(symbol.name in names for symbol in fact.symbols))
+
+
+def _prepared(claim: Relation, facts: Facts, is_cut: bool) -> tuple[Sides, Facts]:
+    values, facts = formulas(facts)
+    left, right = claim.left, claim.right
+    for symbol, value in values:
+        left, right = left.substitute({symbol: value}), right.substitute({symbol: value})
+    if not is_cut:
+        return Sides(left, right), facts
+    claim = build.equation(left, right)
+    dimension = max(tree.dimension for tree in (claim, *facts))
+    cuts = Cuts.of((node for tree in (claim, *facts) for node in tree.nodes), dimension)
+    return Sides(left, right, cuts), tuple(piece for fact in facts for piece in _cut(fact, cuts))
+
+
+def _cut(fact: Relation, cuts: Cuts) -> list[Relation]:
+    if fact.sign is not Sign.EQUAL or not fact.fits:
+        return [fact]
+    rows = zip(blocks(fact.left, cuts), blocks(fact.right, cuts), strict=True)
+    return [build.equation(*pair) for row in rows for pair in zip(*row, strict=True)]
+
+
+def _holds(sides: Sides, facts: Facts, splits: int) -> bool:
+    """Outright, or in each case. A case in which a side has no value is left out, but not all may be."""
+    residues = sides.residues()
+    if not residues or not splits:
+        return not residues
+    claim = Relation(Sign.EQUAL, sides.left, sides.right)
+    by_index = cases.by_place(claim) or cases.where_equal(residues, claim)
+    outcomes = []
+    for case in by_index or ([] if sides.cuts else cases.by_sign(residues, claim)):
+        # A fact holds at every place of an index, so only a case by sign changes it.
+        here = facts if by_index else tuple(Relation(f.sign, case(f.left), case(f.right)) for f in facts)
+        try:
+            with within(rules_of(here)):
+                outcomes.append(
+                    _holds(Sides(case(sides.left), case(sides.right), sides.cuts), here, splits - 1)
+                )
+        except Undefined:
+            if by_index or any(map(has_stray_points, claim.nodes)):
+                return False
+        if not all(outcomes):
+            return False
+    return bool(outcomes)
+
+
+def _pivot(sides: Sides) -> tuple[Polynomial, Polynomial] | None:
+    """A coefficient of each side, if all the others are in the same ratio and neither side is zero."""
+    pairs = [pair for pair in sides.components if sides.residue(pair[0])]
+    if not pairs:
+        return None
+    a, b = min(pairs, key=lambda pair: len(pair[0].terms))
+    if a.switches or b.switches or not sides.residue(b):
+        return None
+    return None if any(sides.residue(one * b - other * a) for one, other in sides.components) else (a, b)
+
+
+def _ratio(sides: Sides) -> Tree | None:
+    pivot = _pivot(sides)
+    ratio = pivot and _quotient(pivot[1], pivot[0])
+    return ratio if ratio and _is_written_in(ratio, sides) else None
+
+
+def _is_written_in(tree: Tree, sides: Sides) -> bool:
+    """Whether it needs nothing that the sides do not speak of, such as the entries in w₁/d₁."""
+    has_entries = tree.has(Unit) and not (sides.left.has(Unit) or sides.right.has(Unit))
+    return COMMON_SIZE not in tree.nodes and not (sides.cuts and has_entries)
 
 
 def _quotient(top: Polynomial, bottom: Polynomial) -> Tree:
@@ -149,37 +210,6 @@ def _quotient(top: Polynomial, bottom: Polynomial) -> Tree:
     if len(bottom.terms) == 1 or not top:
         return polynomial_tree(top and top * reciprocal(bottom))
     return build.divide(polynomial_tree(top), polynomial_tree(bottom))
-
-
-def proves(left: Tree, right: Tree) -> bool:
-    if pair := Pair.of(left, right):
-        with suppress(OutOfReach, Undefined), budget():
-            return not pair.difference()
-    return False
-
-
-def factor(left: Tree, right: Tree) -> Tree | None:
-    if pair := Pair.of(left, right):
-        with suppress(OutOfReach, Undefined), budget():
-            return pair.ratio()
-    return None
-
-
-def solve(left: Tree, right: Tree, unknown: Tree) -> Tree | None:
-    pair = Pair.of(left, right)
-    if pair is None or unknown.op != "symbol" or not unknown.is_scalar:
-        return None
-    with suppress(OutOfReach, Undefined), budget():
-        (atom,) = scalar(unknown).atoms
-        for equation in pair.difference():
-            value = _root_of(equation, atom)
-            if value is not None and value.symbols <= (left.symbols | right.symbols) - {unknown.label}:
-                return (
-                    value
-                    if proves(*(side.substitute({unknown.label: value}) for side in (left, right)))
-                    else None
-                )
-    return None
 
 
 def _root_of(equation: Polynomial, unknown: Atom) -> Tree | None:

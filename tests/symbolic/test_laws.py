@@ -6,6 +6,7 @@ from random import Random
 
 import mpmath
 import pytest
+from fisher_grader.symbolic.evaluation import Evaluation, entries
 from flint import arb, ctx, fmpq, fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,7 +16,6 @@ from fisher_grader.symbolic.algebra.normal import normal
 from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
 from fisher_grader.symbolic.budget import budget
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.evaluation import Evaluation, entries
 from tests.symbolic.contexts import MATRICES, SCALARS, SUMS, TWO_CLASSES
 from tests.symbolic.formulas import SCALAR_LEAVES, SCALAR_RULES, array_point, dot, random_formula
 

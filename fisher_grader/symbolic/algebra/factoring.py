@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from flint import fmpq_poly, fmpz
 
+from fisher_grader.symbolic.algebra import rules
+from fisher_grader.symbolic.algebra.atoms import SIGNS, SWITCHES, Atom, Powers, Rational
 from fisher_grader.symbolic.algebra.polynomial import (
+    ONE,
     ZERO,
-    Atom,
     Polynomial,
-    Powers,
-    Rational,
     monomial,
+    of,
     prime,
     raised,
     sign_atom,
@@ -20,6 +21,7 @@ from fisher_grader.symbolic.algebra.polynomial import (
 )
 from fisher_grader.symbolic.budget import remembered, spend
 from fisher_grader.symbolic.errors import Undefined
+from fisher_grader.symbolic.kinds import Kind
 
 _MAX_DENSE_SIZE = 1_500
 _MAX_DEGREE = 12
@@ -141,13 +143,69 @@ def _base(polynomial: Polynomial) -> Product:
     if (number := polynomial.number) is not None:
         return Product(number)
     for sign, signed in ((1, polynomial), (-1, -polynomial)):
-        if _never_negative(signed):
+        if never_negative(signed):
             return Product(sign, ((Atom("base", signed, positive=True), 1),))
     sign = 1 if polynomial.terms[max(polynomial.terms)] > 0 else -1
     return Product(sign, ((Atom("base", polynomial.scaled(sign)), 1),))
 
 
-def _never_negative(polynomial: Polynomial) -> bool:
+def never_negative(polynomial: Polynomial, facts: int = 2) -> bool:
+    """Plainly, or over its symbols' ranges, or after taking away this many assumed orders."""
+    if _plainly_never_negative(polynomial) or _plainly_never_negative(_over_ranges(polynomial)):
+        return True
+    for known in rules.orders(polynomial.free) if facts else ():
+        for powers in sorted(known.terms.keys() & polynomial.terms.keys()):
+            ratio = Fraction(polynomial.terms[powers]) / known.terms[powers]
+            if powers and ratio > 0 and never_negative(polynomial - known.scaled(ratio), facts - 1):
+                return True
+    return False
+
+
+def _over_ranges(polynomial: Polynomial) -> Polynomial:
+    """With the same signs, in symbols that run from 0 up: a size is n + 2, and a probability p/(1 + p)."""
+    for atom in sorted(polynomial.atoms):
+        kind = getattr(atom.inside, "kind", None) if atom.op == "symbol" else None
+        if kind not in (Kind.PROBABILITY, Kind.COUNT, Kind.SIZE):
+            continue
+        parts = {int(degree): part for degree, part in polynomial.by_degree(atom).items()}
+        if parts and min(parts) >= 0 and (top := max(parts)) <= _MAX_DEGREE:
+            x, shifted = of(atom), of(atom) + ONE.scaled(2 if kind is Kind.SIZE else 1)
+            polynomial = Polynomial.total(
+                part
+                * (x**degree * shifted ** (top - degree) if kind is Kind.PROBABILITY else shifted**degree)
+                for degree, part in parts.items()
+            )
+    return polynomial
+
+
+def is_nonzero(polynomial: Polynomial) -> bool:
+    """Whether it is known not to be zero at any point."""
+    if not polynomial:
+        return False
+    return all(_is_nonzero(atom) or exponent < 0 for atom, exponent in factorise(polynomial).powers)
+
+
+def _is_nonzero(atom: Atom) -> bool:
+    if atom.op == "root":
+        return _is_nonzero(atom.inside)
+    kind = getattr(atom.inside, "kind", None) if atom.op == "symbol" else None
+    if kind and (kind.is_positive or kind is Kind.NONZERO):
+        return True
+    if atom.op == "base":
+        terms = _over_ranges(atom.inside).terms
+        are_positive = all(value > 0 and not sign_of(powers) for powers, value in terms.items())
+        if are_positive and any(all(_is_nonzero(part) for part, _ in powers) for powers in terms):
+            return True
+    return atom.op in ("pi", "prime", "exp", "factorial") or atom in rules.current().nonzero
+
+
+def is_generic(polynomial: Polynomial) -> bool:
+    """Whether it is zero only on a thin set, so that a rule may divide by it. 1 + sign(x) is not."""
+    two_valued = SWITCHES | SIGNS if len(polynomial.terms) > 1 else SWITCHES
+    return all(atom.op not in two_valued for atom in polynomial.atoms)
+
+
+def _plainly_never_negative(polynomial: Polynomial) -> bool:
     """By squares and positive atoms, a constant that outweighs the waves, no roots, or a least value."""
     slack = polynomial.terms.get((), 0)
     for powers, value in polynomial.terms.items():
@@ -157,7 +215,7 @@ def _never_negative(polynomial: Polynomial) -> bool:
             if len(polynomial.atoms) == 1:
                 return slack > 0 and _has_no_real_root(polynomial)
             least = _least_value(polynomial)
-            return least is not None and _never_negative(least)
+            return least is not None and _plainly_never_negative(least)
     return slack >= 0
 
 

@@ -4,73 +4,14 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from math import floor
-from typing import Any, Literal, TypeAlias
+from typing import Literal
 
+from fisher_grader.symbolic.algebra.atoms import SIGNS, SWITCHES, Atom, Powers, Rational, spell
 from fisher_grader.symbolic.budget import spend
 from fisher_grader.symbolic.build import MAX_BITS, bits
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.tree import Tree
 
-Rational: TypeAlias = Fraction | int
-Powers: TypeAlias = tuple[tuple["Atom", Rational], ...]
-"""Atoms with their exponents: sorted in a monomial, and in order of multiplication in a word."""
-
-AtomOp: TypeAlias = Literal[
-    "symbol", "index", "pi", "dimension",
-    "prime",  # stands only under a root or a logarithm
-    "base",  # a polynomial of several terms: only ever divided by, as its positive powers are expanded
-    "sign",  # ±1, such that an atom times its sign is its absolute value
-    "parity",  # a sign to the power of the dimension
-    "root",  # an absolute value, with an exponent between 0 and 1
-    "log",  # of an absolute value
-    "exp", "sin", "cos", "arcsin", "arctan", "floor", "factorial",
-    "inner", "tr", "det", "sum",
-    "matrix", "transposed", "column", "row", "inverse", "matrix root",  # the letters of words
-]  # fmt: skip
-_WITH_RULES = frozenset(["prime", "base", "sign", "parity", "root", "sin", "cos"])
-
-
-class Atom(str):
-    """What is not reduced further. As a string it spells out its content, so it sorts and hashes fast."""
-
-    op: AtomOp
-    inside: Any
-    """A symbol's or an index's tree, a prime, or the atom, polynomial or form that `op` applies to."""
-    bound: tuple["Atom", ...]
-    """The indices that a sum runs over."""
-    free: frozenset["Atom"]
-    """The indices that it depends on."""
-    height: int
-    """How deeply sums are nested in it."""
-    positive: bool
-    """Whether it is known never to be negative."""
-
-    def __new__(
-        cls, op: AtomOp, inside: Any = None, positive: bool = False, bound: tuple["Atom", ...] = ()
-    ) -> "Atom":
-        spelling = _spell_symbol(inside) if isinstance(inside, Tree) else str(inside)
-        spend(1 + len(spelling) // 100)
-        atom = super().__new__(cls, f"{op}{''.join(bound)}({spelling})")
-        atom.op, atom.inside, atom.positive, atom.bound = op, inside, positive, bound
-        atom.height = getattr(inside, "height", 0) + bool(bound)
-        if op == "index":
-            atom.free = frozenset([atom])
-        elif isinstance(inside, Tree):
-            atom.free = frozenset(Atom("index", index) for index in inside.indices)
-        else:
-            atom.free = getattr(inside, "free", frozenset()).difference(bound)
-        return atom
-
-
-def _spell_symbol(tree: Tree) -> str:
-    """With its index's range: caches outlive a context, and the n_1 of K classes is not that of two."""
-    if tree.op == "number":
-        return str(tree.value)
-    return f"{tree.label}:{tree.kind}:[{', '.join(map(_spell_symbol, tree.args))}]"
-
-
-def spell(powers: Powers) -> str:
-    return " ".join(f"{atom}^{exponent}" for atom, exponent in powers)
+_WITH_RULES = SIGNS | SWITCHES | {"prime", "base", "root", "sin", "cos"}
 
 
 def tidy(value: Rational) -> Rational:
@@ -108,6 +49,14 @@ class Polynomial:
     @property
     def height(self) -> int:
         return max((atom.height for atom in self.atoms), default=0)
+
+    @property
+    def is_random(self) -> bool:
+        return any(atom.is_random for atom in self.atoms)
+
+    @cached_property
+    def switches(self) -> list[Atom]:
+        return sorted(atom for atom in self.atoms if atom.op in SWITCHES)
 
     @property
     def number(self) -> Rational | None:
@@ -209,7 +158,7 @@ def sign_atom(atom: Atom) -> Atom | None:
     """The atom's sign, unless it is known to be +1."""
     if atom.positive:
         return None
-    return atom if atom.op in ("sign", "parity") else Atom("sign", atom)
+    return atom if atom.op in SIGNS else Atom("sign", atom)
 
 
 def monomial(factors: Iterable[tuple[Atom, Rational]]) -> Polynomial:
@@ -236,8 +185,13 @@ def _apply_rules(powers: dict[Atom, Rational]) -> list[Polynomial]:
     extras = []
     waves: list[Atom] = []
     for atom, exponent in powers.items():
-        if atom.op in ("sign", "parity"):
+        if atom.op in SIGNS:
             powers[atom] %= 2
+        elif exponent < 0 and (atom.op in SWITCHES or (atom.op == "base" and atom.inside.switches)):
+            # Clearing the denominator y would make 1 - y look like zero.
+            raise OutOfReach
+        elif atom.op in SWITCHES:
+            powers[atom] = min(exponent, 1)
         elif atom.op == "prime" or (atom.op == "base" and exponent > 0):
             inside = atom.inside if atom.op == "base" else Polynomial.constant(atom.inside)
             extras.append(inside ** int(exponent))

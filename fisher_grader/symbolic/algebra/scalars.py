@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import reduce
 from math import factorial, floor, isqrt
 
+from fisher_grader.symbolic.algebra.atoms import SIGNS, SWITCHES, Atom, Powers, Rational
 from fisher_grader.symbolic.algebra.factoring import (
     Product,
     cancelled,
@@ -16,18 +17,17 @@ from fisher_grader.symbolic.algebra.factoring import (
     reciprocal,
     sign_of,
 )
+from fisher_grader.symbolic.algebra.form import Call, Form
 from fisher_grader.symbolic.algebra.polynomial import (
     ONE,
     ZERO,
-    Atom,
     Polynomial,
-    Powers,
-    Rational,
     of,
     tidy,
     wave,
 )
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.kinds import Kind
 
 _MAX_FACTORIAL = 1_000
 _ARCSINES = {
@@ -47,7 +47,7 @@ def sign(product: Product) -> Product:
 def _magnitudes(product: Product) -> Powers:
     return (
         *prime_powers(product.number),
-        *(pair for pair in product.powers if pair[0].op not in ("sign", "parity")),
+        *(pair for pair in product.powers if pair[0].op not in SIGNS),
     )
 
 
@@ -87,11 +87,61 @@ def power(product: Product, exponent: Rational) -> Product:
 
 
 def variable_power(base: Product, exponent: Polynomial) -> Product:
-    """A negative base needs a whole n, and then (-1)ⁿ is cos πn. Any other is taken to be positive."""
-    size = exp(exponent * log(base))
-    if sign(base) != Product(-1):
+    """aᶜ is |a|ᶜ times a sign. For a negative a that sign is worked out only for the whole part of c."""
+    if not base.number:
+        raise OutOfReach
+    size, unit = exp(exponent * log(base)), sign(base)
+    if unit == Product(1):
         return size
-    return size.times(factorise(wave("cos", exponent * of(Atom("pi", positive=True)))))
+    whole = _whole_part(exponent)
+    size = size.times(parity(negatives(base) * whole))
+    return (
+        size.times(Product(1, ((twist(unit.expanded(), rest), 1),))) if (rest := exponent - whole) else size
+    )
+
+
+def twist(unit: Polynomial, exponent: Polynomial) -> Atom:
+    return Atom("twist", Call(None, (Form.of((), unit), Form.of((), exponent))))
+
+
+def negatives(product: Product) -> Polynomial:
+    """How many of its factors are negative."""
+    unit = sign(product)
+    counts = (of(Atom("negative", atom, positive=True)) for atom, _ in unit.powers)
+    return Polynomial.total([Polynomial.constant(int(unit.number < 0)), *counts])
+
+
+def parity(count: Polynomial) -> Product:
+    """-1 to a whole power."""
+    if _whole_part(count) != count:
+        raise OutOfReach
+    result = Product(1)
+    for powers in (powers for powers, value in count.terms.items() if value % 2):
+        if not powers:
+            result = result.times(Product(-1))
+        elif len(powers) == 1 and powers[0][0].op == "negative":
+            result = result.times(Product(1, ((powers[0][0].inside, 1),)))
+        else:
+            odd = Polynomial({tuple((atom, 1) for atom, _ in powers): 1})
+            result = result.times(Product(1, ((Atom("parity", odd), 1),)))
+    return result
+
+
+def _whole_part(polynomial: Polynomial) -> Polynomial:
+    """The terms that are whole numbers at every point: of 2n + x + 3/2, that is 2n + 1."""
+    terms = {
+        powers: value if powers else floor(value)
+        for powers, value in polynomial.terms.items()
+        if not powers or (value.denominator == 1 and all(e > 0 and _is_whole(atom) for atom, e in powers))
+    }
+    return Polynomial({powers: value for powers, value in terms.items() if value})
+
+
+def _is_whole(atom: Atom) -> bool:
+    if atom.op == "sum":
+        return bool(_whole_part(atom.inside))
+    is_count = atom.op == "symbol" and getattr(atom.inside, "kind", None) in (Kind.COUNT, Kind.SIZE)
+    return is_count or atom.op in SWITCHES or atom.op in ("index", "floor", "rank")
 
 
 def _denested(factor: tuple[Atom, Rational]) -> Product:
@@ -149,11 +199,10 @@ def apply(name: str, argument: Polynomial) -> Polynomial:
         case "arcsin" | "arctan":
             return _arc(name == "arcsin", cancelled(argument))
         case "floor":
-            whole = Polynomial.constant(floor(argument.terms.get((), 0)))
-            return (
-                whole
-                if argument.number is not None
-                else whole + of(Atom("floor", cancelled(argument - whole)))
+            whole = _whole_part(argument)
+            rest = cancelled(argument - whole)
+            return whole + (
+                of(Atom("floor", rest)) if rest.number is None else ONE.scaled(floor(rest.number))
             )
         case _:
             return _factorial(cancelled(argument))
@@ -194,7 +243,7 @@ def _factorial(argument: Polynomial) -> Polynomial:
         if steps < 0:
             raise Undefined
         return ONE.scaled(factorial(steps))
-    result = of(Atom("factorial", rest))
+    result = of(Atom("factorial", rest, all(v > 0 and not sign_of(p) for p, v in rest.terms.items())))
     for step in range(1, steps + 1):
         result *= rest + Polynomial.constant(step)
     for step in range(0, steps, -1):

@@ -1,31 +1,52 @@
 """What is known of signs wherever a formula is defined: √x says that x is not negative."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import reduce
 from typing import TypeAlias
 
-from fisher_grader.symbolic.algebra import matrices, scalars
+from fisher_grader.symbolic.algebra import products, scalars
+from fisher_grader.symbolic.algebra.atoms import Atom
 from fisher_grader.symbolic.algebra.factoring import Product
 from fisher_grader.symbolic.algebra.normal import exponent_of, factored, normal
-from fisher_grader.symbolic.algebra.polynomial import Atom, Polynomial, monomial
+from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial, monomial, of
 from fisher_grader.symbolic.algebra.spelling import atom_tree
 from fisher_grader.symbolic.budget import remembered
 from fisher_grader.symbolic.errors import Undefined
-from fisher_grader.symbolic.evaluation import constant_sign
-from fisher_grader.symbolic.tree import Kind, Tree
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import (
+    Add,
+    Cases,
+    Function,
+    Identity,
+    Multiply,
+    Number,
+    OverVariable,
+    Power,
+    Symbol,
+    Transpose,
+)
+from fisher_grader.symbolic.sampling.evaluation import constant_sign
+from fisher_grader.symbolic.shorthand import Shorthand
+from fisher_grader.symbolic.tree import Tree
 
 Signs: TypeAlias = list[tuple[Atom, Product]]
 """Signs with their values, in terms of signs that come later in the list or not at all."""
 
 
 def known_signs(trees: Iterable[Tree]) -> Signs:
-    known: Signs = []
-    for fact in dict.fromkeys(fact for tree in trees for fact in _facts(tree)):
+    trees = list(trees)
+    twists = {twist for tree in trees for twist in _twists(tree)}
+    known: Signs = [(twist, split) for twist in sorted(twists) if (split := _untwisted(twist, twists))]
+    known += known * (len(known) > 1)
+    for fact in dict.fromkeys(fact for tree in trees for fact in _positive_signs(tree)):
         ((powers, value),) = with_signs(fact.expanded(), known).terms.items()
         if powers:
             known.append((powers[0][0], Product(value, powers[1:])))
         elif value < 0:
             raise Undefined
-    return known
+    units = ((twist, with_signs(twist.inside.arguments[0].scalar, known)) for twist in sorted(twists))
+    return known + [(twist, Product(1)) for twist, unit in units if unit == ONE]
 
 
 def with_signs(polynomial: Polynomial, known: Signs) -> Polynomial:
@@ -43,60 +64,105 @@ def with_signs(polynomial: Polynomial, known: Signs) -> Polynomial:
     return polynomial
 
 
+def _evaluated(tree: Tree) -> Iterator[Tree]:
+    """The nodes that must have a value if the tree has: not a branch that may be passed over."""
+    seen, waiting = {tree}, [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, Cases | OverVariable):
+            waiting += [part for part in dict.fromkeys(node.parts) if part not in seen]
+            seen.update(node.parts)
+
+
 @remembered
-def _facts(tree: Tree) -> tuple[Product, ...]:
+def _twists(tree: Tree) -> tuple[Atom, ...]:
+    """The signs of the powers in it such as xᵃ. Each has a value, even for a negative x."""
+    powers = (node for node in _evaluated(tree) if isinstance(node, Power) and node.is_scalar)
+    own = ((factored(node), factored(node.base)) for node in powers if exponent_of(node) is None)
+    return tuple(
+        atom
+        for whole, base in own
+        for atom, _ in whole.powers
+        if atom.op == "twist" and atom.inside.arguments[0].scalar == scalars.sign(base).expanded()
+    )
+
+
+def _untwisted(twist: Atom, defined: set[Atom]) -> Product | None:
+    """(-1)ᵃ⁺²ᵇ is (-1)ᵃ, and (st)ᵃ is sᵃ tᵃ, but only if those simpler powers have values too."""
+    unit, exponent = (argument.scalar for argument in twist.inside.arguments)
+    ((signs, number),) = unit.terms.items()
+    units = [of(atom) for atom, _ in signs] + [Polynomial.constant(-1)] * (number < 0)
+    if len(units) > 1 and (parts := {scalars.twist(one, exponent) for one in units}) <= defined:
+        return Product(1, tuple((part, 1) for part in sorted(parts)))
+    factors = []
+    for powers, value in exponent.terms.items():
+        steps = [
+            (abs(step), -step, other)
+            for other in defined
+            if other.inside.arguments[0].scalar == unit
+            and (terms := other.inside.arguments[1].scalar.terms).keys() == {powers}
+            and (Fraction(value) / (step := terms[powers])).denominator == 1
+        ]
+        if not steps or min(steps)[2] == twist:
+            return None
+        factors.append(Product(1, ((min(steps)[2], abs(value) // min(steps)[0]),)))
+    return reduce(Product.times, factors)
+
+
+@remembered
+def _positive_signs(tree: Tree) -> tuple[Product, ...]:
     """Products of signs that are +1 wherever the tree is defined."""
-    positive = [node.args[0] for node in tree.nodes if _needs_positive(node)]
-    if positive or any(node.op == "function" and node.name == "abs" for node in tree.nodes):
-        positive += [node for node in tree.nodes if node.is_scalar and _is_definite(node)]
+    nodes = list(_evaluated(tree))
+    positive = [node.parts[0] for node in nodes if _needs_positive(node)]
+    if positive or any(isinstance(node, Function) and node.name == "abs" for node in nodes):
+        positive += [node for node in nodes if node.is_scalar and _is_definite(node)]
     return tuple(fact for node in positive if (fact := scalars.sign(factored(node))) != Product(1))
 
 
 def _needs_positive(node: Tree) -> bool:
-    """Whether its argument must not be negative. That is assumed of the base of xⁿ too."""
-    if node.op != "power" or not node.is_scalar:
-        return node.op == "function" and node.name == "log"
-    if exponent_of(node) is None:
-        return scalars.sign(factored(node.args[0])) != Product(-1)
+    """Whether its argument must not be negative."""
+    if isinstance(node, Function):
+        return node.name == "log"
     return _is_even_root(node) and not has_stray_points(node)
 
 
 def _is_even_root(node: Tree) -> bool:
-    return node.op == "power" and node.is_scalar and (exponent_of(node) or 1).denominator % 2 == 0
+    return isinstance(node, Power) and node.is_scalar and (exponent_of(node) or 1).denominator % 2 == 0
 
 
 def has_stray_points(node: Tree) -> bool:
     """√(x y²) is defined for a negative x too, where y is 0, so it says nothing about x."""
     if not _is_even_root(node):
         return False
-    product = factored(node.args[0])
+    product = factored(node.parts[0])
+    if not scalars.sign(product).powers:
+        return False
     squares = (atom for atom, exponent in product.powers if exponent > 0 and exponent % 2 == 0)
-    has_sign = scalars.sign(product).powers != ()
-    return has_sign and any(atom.op == "symbol" and atom.inside.kind is Kind.REAL for atom in squares)
+    is_switched = bool(product.expanded().switches)
+    return is_switched or any(getattr(atom.inside, "kind", None) is Kind.REAL for atom in squares)
 
 
 def _is_definite(tree: Tree) -> bool:
     """Whether it is written as a positive semidefinite matrix or a quadratic form in one."""
-    match tree.op:
-        case "identity":
+    match tree:
+        case Identity():
             return True
-        case "symbol":
-            return tree.kind in (Kind.POSITIVE_DEFINITE, Kind.POSITIVE)
-        case "number":
-            return tree.value > 0
-        case "add" | "named" | "transpose":
+        case Symbol(kind=kind):
+            return kind in (Kind.POSITIVE_DEFINITE, Kind.POSITIVE_SEMIDEFINITE) or kind.is_positive
+        case Number(value):
+            return value > 0
+        case Add() | Shorthand() | Transpose():
             return all(map(_is_definite, tree.parts))
-        case "power":
-            return _is_definite(tree.args[0])
-        case "function" if tree.name in ("tr", "det"):
+        case Power(base):
+            return _is_definite(base)
+        case Function("tr" | "det", inside):
             # P Q has the eigenvalues of √P Q √P.
-            inside = tree.args[0]
-            is_pair = inside.op == "multiply" and len(inside.args) == 2
-            return _is_definite(inside) or (is_pair and all(map(_is_definite, inside.args)))
-        case "multiply":
-            chain = [factor for factor in tree.args if not factor.is_scalar]
-            while len(chain) > 1 and normal(chain[0]) == matrices.transpose(normal(chain[-1])):
+            is_pair = isinstance(inside, Multiply) and len(inside.factors) == 2
+            return _is_definite(inside) or (is_pair and all(map(_is_definite, inside.parts)))
+        case Multiply(factors):
+            chain = [factor for factor in factors if not factor.is_scalar]
+            while len(chain) > 1 and normal(chain[0]) == products.transpose(normal(chain[-1])):
                 chain = chain[1:-1]
-            scales = (factor for factor in tree.args if factor.is_scalar)
+            scales = (factor for factor in factors if factor.is_scalar)
             return len(chain) < 2 and all(map(_is_definite, [*chain, *scales]))
     return False

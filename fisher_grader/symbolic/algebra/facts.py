@@ -1,0 +1,226 @@
+"""Turn assumptions into rewriting rules. One that no rule fits is left unused, which only loses proofs.
+
+An equation is solved for its most complicated part, and never by dividing by what may be zero.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from fisher_grader.symbolic import build, entrywise
+from fisher_grader.symbolic.algebra import normal, sums
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in, letter
+from fisher_grader.symbolic.algebra.factoring import factorise, is_nonzero, numerator, reciprocal
+from fisher_grader.symbolic.algebra.form import Form, Term, flipped, kind_of, spread, word_order
+from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial
+from fisher_grader.symbolic.algebra.renaming import summand
+from fisher_grader.symbolic.algebra.rules import NO_RULES, Rule, Rules
+from fisher_grader.symbolic.algebra.spelling import atom_tree, form_tree, polynomial_tree
+from fisher_grader.symbolic.budget import budget, within
+from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Facts, Power, Relation, Sign, Symbol, Unit
+from fisher_grader.symbolic.shorthand import opened
+from fisher_grader.symbolic.sizes import SCALAR, Shape
+from fisher_grader.symbolic.tree import Tree
+
+_SOLVED_FIRST = ("symbol", "binary", "opaque", "apply", "rank", "det", "tr", "inner", "sum", "mean")
+"""The atoms that an equation may be solved for. A later one is preferred."""
+
+
+@lru_cache(maxsize=256)
+def formulas(facts: Facts) -> tuple[tuple[tuple[Symbol, Tree], ...], Facts]:
+    """The symbols that facts give formulas for, to be put in one after another, and the other facts."""
+    for fact in facts:
+        for symbol, value in ((opened(fact.left), fact.right), (opened(fact.right), fact.left)):
+            if fact.sign is Sign.EQUAL and isinstance(symbol, Symbol) and _can_replace(symbol, value):
+                with suppress(ReadError):
+                    others = (_with(other, symbol, value) for other in facts if other is not fact)
+                    later, rest = formulas((*others, *_from_kind(symbol, value)))
+                    return ((symbol, value), *later), rest
+    return (), facts
+
+
+def _can_replace(symbol: Symbol, value: Tree) -> bool:
+    places = symbol.subscripts
+    is_general = len(set(places)) == len(places) and not any(index.group for index in places)
+    is_free = symbol.kind is not Kind.SIZE and not value.depends_on(symbol)
+    is_whole = all(index.is_letter for index in places)
+    return (
+        is_general
+        and is_whole
+        and is_free
+        and value.indices <= symbol.indices
+        and value.shape == symbol.shape
+    )
+
+
+def _with(fact: Relation, symbol: Symbol, value: Tree) -> Relation:
+    return Relation(fact.sign, fact.left.substitute({symbol: value}), fact.right.substitute({symbol: value}))
+
+
+def _from_kind(symbol: Symbol, value: Tree) -> Iterator[Relation]:
+    """What the symbol's kind says of the formula that takes its place."""
+    if symbol.kind.is_positive:
+        yield Relation(Sign.GREATER, value, build.ZERO)
+    if symbol.kind.is_symmetric:
+        yield Relation(Sign.EQUAL, build.transpose(value), value)
+
+
+def memberships(symbols: frozenset[Symbol]) -> Facts:
+    """That each point is in exactly one class."""
+    members = {s.name: s for s in sorted(symbols, key=repr) if s.kind is Kind.MEMBERSHIP and s.subscripts}
+    facts = []
+    for symbol in members.values():
+        places = tuple(index.called(f"ι{at}") for at, index in enumerate(symbol.subscripts))
+        facts.append(build.equation(build.total(places[-1], replace(symbol, subscripts=places)), build.ONE))
+    return tuple(facts)
+
+
+@lru_cache(maxsize=256)
+def rules_of(facts: Facts) -> Rules:
+    """Each fact is read under the rules before it, the short ones first: E[ε] = 0 simplifies Var(ε)."""
+    if not facts:
+        return NO_RULES
+    equations = [fact for fact in facts if fact.sign is Sign.EQUAL]
+    rules = Rules(constrained=frozenset(symbol.name for fact in equations for symbol in fact.symbols))
+    for fact in sorted(facts, key=lambda fact: (fact.sign is Sign.EQUAL, fact.node_count)):
+        with suppress(OutOfReach, Undefined, ReadError), budget(), within(rules):
+            for case in _listed(fact):
+                with within(rules):
+                    rules = _extended(rules, case)
+    return rules
+
+
+def _listed(fact: Relation) -> Iterator[Relation]:
+    """A fact about an index with listed places, at each of them."""
+    index = min((index for index in fact.indices if index.values), key=repr, default=None)
+    if index is None or fact.sign is Sign.INDEPENDENT:
+        yield fact
+        return
+    for place in build.places(index):
+        yield from _listed(Relation(fact.sign, *(side.reindex({index: place}) for side in fact.parts)))
+
+
+def _extended(rules: Rules, fact: Relation) -> Rules:
+    if fact.sign is Sign.INDEPENDENT:
+        one, other = (_source(side) for side in fact.parts)
+        return replace(rules, independent=(*rules.independent, (one, other)))
+    if not fact.fits:
+        return rules
+    left, right = fact.left, fact.right
+    if fact.sign is Sign.EQUAL:
+        root = opened(left)
+        if isinstance(root, Power) and root.exponent == build.HALF and root.is_scalar:
+            left, right = root.base, build.power(right, build.TWO)
+        return _with_equation(rules, normal.normal(left) - normal.normal(right), left.shape)
+    if left.shape.is_vector and fact.sign in "≤<≥>":
+        (index,) = entrywise.fresh_indices(left.shape, fact)
+        left, right = entrywise.entry(left, index), entrywise.entry(right, index)
+    if not left.is_scalar or fact.sign not in "≠≤<≥>":
+        return rules
+    gap = normal.scalar(left) - normal.scalar(right)
+    if fact.sign.is_order:
+        rules = replace(rules, orders=(*rules.orders, -gap if fact.sign in "≤<" else gap))
+    if gap and fact.sign in "≠<>":
+        with within(rules):
+            rules = replace(rules, nonzero=rules.nonzero | {atom for atom, _ in factorise(gap).powers})
+    return rules
+
+
+def _source(tree: Tree) -> Atom:
+    """The atom for a random symbol, or for an entry of one."""
+    match normal.normal(tree).single:
+        case ((atom, 1),), value if value == ONE and kind_of(atom):
+            return atom
+        case (), value if len(value.atoms) == 1 and (atom := min(value.atoms)).op in ("symbol", "inner"):
+            letters = [part for part, _ in atom.inside.single[0]] if atom.op == "inner" else []
+            is_entry = not letters or (len(letters) == 2 and any(isinstance(a.inside, Unit) for a in letters))
+            if is_entry and value.terms.keys() == {((atom, 1),)}:
+                return atom
+    raise OutOfReach
+
+
+def _with_equation(rules: Rules, zero: Form, shape: Shape) -> Rules:
+    if shape == SCALAR and (lifted := _as_array(zero.scalar)):
+        zero, shape = lifted, lifted.shape
+    if shape == SCALAR:
+        return _with_scalar_equation(rules, numerator(zero.scalar))
+    rules = _with_array_equation(rules, zero, shape)
+    with within(rules):
+        mirrored = normal.normal(build.transpose(form_tree(zero, shape)))
+        return _with_array_equation(rules, mirrored, shape.transposed)
+
+
+def _as_array(zero: Polynomial) -> Form | None:
+    """An equation for each entry as one between arrays, if it can be: Σⱼ Aᵢⱼ = 1 is A 1 = 1."""
+    indices = sorted(index for index in zero.free if index.inside.is_letter)
+    if not 0 < len(indices) <= 2 or any(
+        atom.op not in ("inner", "delta") and atom.free for atom in zero.atoms
+    ):
+        return None
+    units = [letter(Unit(index.inside)) for index in indices]
+    array = sums.summed(Form.of(units[0] + flipped(units[1] if units[1:] else ()), zero), indices)
+    return array if array.shape != SCALAR and not any(term.bound for term in array.terms) else None
+
+
+def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
+    atoms = (atom for atom in zero.atoms if atom.op in _SOLVED_FIRST)
+    for atom in sorted(atoms, key=lambda atom: (_SOLVED_FIRST.index(atom.op), len(atom), atom), reverse=True):
+        parts = zero.by_degree(atom)
+        if parts.keys() <= {0, 1} and is_nonzero(parts[1]) and _stands_alone(atom, zero):
+            solution = -parts.get(0, Polynomial({})) * reciprocal(parts[1])
+            value = polynomial_tree(solution)
+            orders = (solution,) if atom.positive and solution.number is None else ()
+            rules = replace(rules, atoms=(*rules.atoms, (atom, value)), orders=rules.orders + orders)
+            return _with_sum(rules, atom, value) if atom.op == "sum" and len(atom.bound) == 1 else rules
+    return replace(rules, equations=(*rules.equations, zero)) if zero.number is None else rules
+
+
+def _stands_alone(atom: Atom, zero: Polynomial) -> bool:
+    """Whether the rest has no index that it lacks, and does not hold it, or another of its family."""
+    others, tree = zero.atoms - {atom}, atom_tree(atom)
+    if any(index.inside.is_letter for other in others for index in other.free - atom.free):
+        return False
+    if isinstance(tree, Symbol):
+        return not any(atom_tree(other).depends_on(tree) for other in others)
+    return not any(atom in other for other in others)
+
+
+def _with_sum(rules: Rules, total: Atom, value: Tree) -> Rules:
+    term = summand(total)
+    rules = replace(rules, sums=(*rules.sums, Rule(term, value)))
+    match term.tied:
+        case ((atom, 1),) if atom.op == "binary" and value == build.ONE:
+            places = atom.inside.subscripts
+            is_general = len(set(places)) == len(places) and all(index.is_letter for index in places)
+            if is_general and places[-1] == term.bound[0].inside:
+                return replace(rules, exclusive=rules.exclusive | {atom.inside.name})
+    return rules
+
+
+def _with_array_equation(rules: Rules, zero: Form, shape: Shape) -> Rules:
+    def weight(term: Term) -> tuple[object, ...]:
+        moments = sum(len(atom) for atom, _ in term.word if atom.op == "moment")
+        return len(term.bound), moments, word_order(term.word), term
+
+    pivot = max(zero.terms, key=weight, default=None)
+    if pivot is None or not pivot.word or len(pivot.bound) > 1 or not is_nonzero(zero.terms[pivot]):
+        return rules
+    if any(index.inside.is_letter for index in zero.free - free_in(pivot.word, pivot.tied)):
+        return rules
+    solution = (Form({pivot: zero.terms[pivot]}) - zero).scaled(reciprocal(zero.terms[pivot]))
+    rule = Rule(pivot, form_tree(solution, shape))
+    if pivot.bound:
+        return replace(rules, sums=(*rules.sums, rule))
+    return replace(rules, words=(*rules.words, rule, *_of_inverses(spread(pivot.word), solution)))
+
+
+def _of_inverses(word: Powers, value: Form) -> Iterator[Rule]:
+    """If A B = I for square matrices, each is the other's inverse."""
+    if len(word) == 2 and value == Form.of(()) and all(a.shape.is_square and e == 1 for a, e in word):
+        (a, _), (b, _) = word
+        yield Rule(Term(word[::-1]), form_tree(value, a.shape))
+        yield Rule(Term(((a, -1),)), atom_tree(b))
+        yield Rule(Term(((b, -1),)), atom_tree(a))

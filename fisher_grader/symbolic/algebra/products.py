@@ -1,0 +1,140 @@
+"""Products, transposes and traces of forms."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import reduce
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.algebra import cancelling, inverses, normal, rules, sums
+from fisher_grader.symbolic.algebra.atoms import Powers
+from fisher_grader.symbolic.algebra.form import (
+    IDENTITY,
+    Form,
+    closed,
+    flipped,
+    has_inverse,
+    merged,
+    rotations,
+)
+from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial
+from fisher_grader.symbolic.algebra.renaming import opened
+from fisher_grader.symbolic.algebra.switches import delta
+from fisher_grader.symbolic.budget import remembered, spend
+from fisher_grader.symbolic.nodes import Filled, Unit
+from fisher_grader.symbolic.sizes import Size
+
+_HALF = Polynomial.constant(Fraction(1, 2))
+
+
+def multiply(*forms: Form) -> Form:
+    return reduce(_multiply, forms) if forms else IDENTITY
+
+
+def _multiply(left: Form, right: Form) -> Form:
+    parts = []
+    for first, a in left.terms.items():
+        for second, b in right.terms.items():
+            if first.bound or second.bound:
+                start, p, outer = opened(first, left.free | right.free)
+                end, q, inner = opened(second, [*left.free, *right.free, *outer])
+                product = sums.summed(reduced(start + end).scaled(p * q), outer + inner)
+            else:
+                product = reduced(first.word + second.word)
+            parts.append(product.scaled(a * b))
+    return Form.total(parts)
+
+
+def between(before: Powers, middle: Form, after: Powers) -> Form:
+    return _linear(middle, lambda word: reduced(before + word + after), Form.of(before + after))
+
+
+def _linear(form: Form, change: Callable[[Powers], Form], beside: Form = IDENTITY) -> Form:
+    """Extend a map on words to sums. The map may bring in the indices of `beside`."""
+    parts = []
+    for term, coefficient in form.terms.items():
+        word, tied, indices = opened(term, form.free | beside.free if term.bound else ())
+        parts.append(sums.summed(change(word).scaled(tied), indices).scaled(coefficient))
+    return Form.total(parts)
+
+
+@remembered
+def reduced(word: Powers) -> Form:
+    """A word with every rule applied. Each run from a row to a column is a scalar."""
+    spend(2 + len(word))
+    word = merged(word)
+    for place, (letter, exponent) in enumerate(word):
+        if letter.op == "mirror":
+            middle = inverses.power(transpose(letter.inside.inside), -exponent)
+            return between(word[:place], middle, word[place + 1 :])
+    if found := rules.rewriting(word):
+        return between(found[0], normal.normal(found[1]), found[2])
+    row = None
+    for place, (letter, exponent) in enumerate(word):
+        if letter.op == "matrix root" and exponent.denominator == 1:
+            return between(word[:place], inverses.power(letter.inside, exponent), word[place + 1 :])
+        if (letter.op == "inverse" or exponent < 0) and (shorter := cancelling.at(word, place)) is not None:
+            return shorter
+        if letter.is_row:
+            row = place
+        elif letter.is_column and row is not None:
+            return reduced(word[:row] + word[place + 1 :]).scaled(_inner(word[row : place + 1]))
+    return Form.of(word)
+
+
+def _inner(word: Powers) -> Polynomial:
+    """aᵀ M b, with a before b. Transposing M may give a sum, so if a is b take the mean of both ways."""
+    row, column = word[0], word[-1]
+    match [letter.inside for letter, _ in word]:
+        case [Unit(one), Unit(other)]:
+            return delta(one, other)
+        case [Filled() as ones, Filled()]:
+            return size_of(ones.shape.columns if ones.shape.is_row else ones.shape.rows)
+        case [Unit() | Filled(), Unit() | Filled()]:
+            return ONE
+    if not has_inverse(word):
+        return normal.known(closed("inner", word))
+    other_row, other_column = flipped((row, column))
+    if row < other_row:
+        return normal.known(closed("inner", word))
+
+    def closing(middle: Powers) -> Form:
+        mirrored = (other_row, *middle, other_column)
+        if not has_inverse(middle) or any(letter.is_row for letter, _ in middle) or row != other_row:
+            return reduced(mirrored)
+        return Form.of((), normal.known(closed("inner", mirrored)))
+
+    mirror = _linear(transpose(Form.of(word[1:-1])), closing, Form.of(word)).scalar
+    return (mirror + normal.known(closed("inner", word))) * _HALF if row == other_row else mirror
+
+
+def transpose(form: Form) -> Form:
+    return _linear(form, _transposed)
+
+
+@remembered
+def _transposed(word: Powers) -> Form:
+    return reduced(flipped(word)) if has_inverse(word) or rules.current().words else Form.of(flipped(word))
+
+
+def size_of(size: Size) -> Polynomial:
+    return normal.scalar(build.count(size))
+
+
+def trace(form: Form, size: Size) -> Polynomial:
+    if any(atom.op == "inverse" for atom in form.atoms):
+        form = (form + transpose(form)).scaled(_HALF)
+    return _trace(form, size).scalar
+
+
+def _trace(form: Form, size: Size) -> Form:
+    return _linear(form, lambda word: _traced(word) if word else Form.of((), size_of(size)))
+
+
+def _traced(word: Powers) -> Form:
+    for rotation in rotations(word):
+        if rotation[0][0].is_row:
+            return reduced(rotation)
+    for rotation in rotations(word):
+        if (simpler := reduced(rotation)) != Form.of(rotation):
+            return _trace(simpler, rotation[0][0].shape.rows)
+    return Form.of((), normal.known(closed("tr", word)))

@@ -1,0 +1,131 @@
+"""What is left of the difference between two trees after every rule. If nothing is, they are equal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from fisher_grader.symbolic import build
+from fisher_grader.symbolic.algebra import products, rules
+from fisher_grader.symbolic.algebra.atoms import SIGNS, Atom, Powers
+from fisher_grader.symbolic.algebra.blocks import Cuts, blocks
+from fisher_grader.symbolic.algebra.factoring import numerator
+from fisher_grader.symbolic.algebra.form import Form
+from fisher_grader.symbolic.algebra.normal import factored, normal
+from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial, monomial
+from fisher_grader.symbolic.algebra.signs import Signs, known_signs, with_signs
+from fisher_grader.symbolic.errors import OutOfReach
+from fisher_grader.symbolic.nodes import Cases, Function, Multiply, Power
+from fisher_grader.symbolic.tree import Tree
+
+_MAX_CLEARED = 3
+"""How many inverses an equation is multiplied free of."""
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Two trees of one shape. All here needs a budget and rules, and may raise OutOfReach or Undefined."""
+
+    left: Tree
+    right: Tree
+    cuts: Cuts | None = None
+    """How to cut them into blocks, if at all."""
+
+    @cached_property
+    def _pieces(self) -> list[tuple[Tree, Tree]]:
+        if self.cuts is None:
+            return [(self.left, self.right)]
+        left, right = (
+            [b for row in blocks(side, self.cuts) for b in row] for side in (self.left, self.right)
+        )
+        return list(zip(left, right, strict=True))
+
+    @cached_property
+    def signs(self) -> Signs:
+        return known_signs(tree for pair in self._pieces for tree in pair)
+
+    @cached_property
+    def _is_guarded(self) -> bool:
+        """Whether a denominator may be zero where the sides are defined, in a branch that is not taken."""
+        return self.left.has(Cases) or self.right.has(Cases)
+
+    @cached_property
+    def components(self) -> list[tuple[Polynomial, Polynomial]]:
+        """The two sides' coefficients of each word, in each block."""
+        found = []
+        for one, other in (map(normal, pair) for pair in self._pieces):
+            terms = sorted({*one.terms, *other.terms})
+            found += [(one.terms.get(term, ZERO), other.terms.get(term, ZERO)) for term in terms]
+        return found or [(ZERO, ZERO)]
+
+    def residue(self, polynomial: Polynomial) -> Polynomial:
+        """Nothing, if the polynomial is proved to be zero."""
+        bases = (atom.inside for atom in polynomial.atoms if atom.op == "base")
+        if any(atom.op in SIGNS for base in bases for atom in base.atoms) and self._is_guarded:
+            raise OutOfReach
+        rest = with_signs(numerator(polynomial), self.signs)
+        equations = rules.current().equations
+        if rest and equations and (not self._may_divide_by_zero or numerator(polynomial) is polynomial):
+            for equation in equations:
+                rest = _remainder(rest, equation)
+        return rest
+
+    @cached_property
+    def _may_divide_by_zero(self) -> bool:
+        """Inverses and sums bring denominators of their own, which an assumption could make zero."""
+        nodes = self.left.nodes + self.right.nodes
+        return self._is_guarded or any(
+            node.indices or (isinstance(node, Power | Function) and not node.parts[0].is_scalar)
+            for node in nodes
+        )
+
+    def residues(self) -> list[Polynomial]:
+        # (x - a)^6000 and (a - x)^6000 are alike as products, but too large to multiply out.
+        is_power = all(map(_is_signed_power, (self.left, self.right)))
+        if is_power and not (self.cuts or self.signs) and factored(self.left) == factored(self.right):
+            return []
+        left = [rest for one, other in self.components if (rest := self.residue(one - other))]
+        if left and not self.left.is_scalar and not self._is_guarded:
+            differences = (normal(one) - normal(other) for one, other in self._pieces)
+            if all(self._clears(form, _MAX_CLEARED) for form in differences):
+                return []
+        return left
+
+    def _clears(self, form: Form, times: int) -> bool:
+        """Whether it is zero, perhaps only after multiplying by a matrix whose inverse stands at one end."""
+        form = Form({term: value for term, value in form.terms.items() if self.residue(value)})
+        return not form.terms or (times > 0 and any(self._clears(f, times - 1) for f in _multiplied(form)))
+
+
+def _multiplied(form: Form) -> Iterator[Form]:
+    for end in (0, -1):
+        ends = (
+            term.word[end]
+            for term in form.terms
+            if term.word and term.word[end][0].free.isdisjoint(term.bound)
+        )
+        inverses = [atom for atom, exponent in ends if atom.op == "inverse" or exponent <= -1]
+        if atom := max(inverses, key=lambda atom: (len(atom), atom), default=None):
+            matrix = atom.inside if atom.op == "inverse" else Form.of(((atom, 1),))
+            yield products.multiply(form, matrix) if end else products.multiply(matrix, form)
+
+
+def _remainder(polynomial: Polynomial, zero: Polynomial) -> Polynomial:
+    """After taking away all multiples of something that is zero: by a² + b² - 1, b³ leaves b - a²b."""
+    atoms: list[Atom] = sorted(zero.atoms, reverse=True)
+
+    def order(powers: Powers) -> list[Fraction | int]:
+        return [dict(powers).get(atom, 0) for atom in atoms]
+
+    lead = max(zero.terms, key=order)
+    while multiples := [p for p in polynomial.terms if all(dict(p).get(a, 0) >= e for a, e in lead)]:
+        powers = max(multiples, key=order)
+        quotient = monomial([*powers, *((atom, -exponent) for atom, exponent in lead)])
+        polynomial -= zero * quotient.scaled(Fraction(polynomial.terms[powers]) / zero.terms[lead])
+    return polynomial
+
+
+def _is_signed_power(tree: Tree) -> bool:
+    if isinstance(tree, Multiply) and tree.factors[:-1] == (build.MINUS_ONE,):
+        tree = tree.factors[-1]
+    return tree.is_scalar and isinstance(tree, Power)

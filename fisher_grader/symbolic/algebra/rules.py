@@ -1,0 +1,78 @@
+"""The rewriting rules in force, and how they are looked up. `facts` makes them from assumptions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in
+from fisher_grader.symbolic.algebra.form import Term, find, spread
+from fisher_grader.symbolic.algebra.polynomial import Polynomial
+from fisher_grader.symbolic.algebra.renaming import (
+    namings,
+    renamed,
+    renamed_atom,
+    renamed_polynomial,
+    renamed_tree,
+)
+from fisher_grader.symbolic.budget import current_setting
+from fisher_grader.symbolic.tree import Tree
+
+
+class Rule(NamedTuple):
+    """The term has this value, for all values of its free indices."""
+
+    term: Term
+    value: Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    atoms: tuple[tuple[Atom, Tree], ...] = ()
+    """Such as wᵀw → 1."""
+    words: tuple[Rule, ...] = ()
+    """Such as S v → λ v."""
+    sums: tuple[Rule, ...] = ()
+    """Over one index, such as Σₖ πₖ → 1 or Σᵢ xᵢ → 0."""
+    equations: tuple[Polynomial, ...] = ()
+    """What is zero, but could not be solved for an atom, such as a² + b² - 1."""
+    orders: tuple[Polynomial, ...] = ()
+    """What is never negative."""
+    nonzero: frozenset[Atom] = frozenset()
+    independent: tuple[tuple[Atom, Atom], ...] = ()
+    constrained: frozenset[str] = frozenset()
+    """The names in equations. Such a matrix may always be singular."""
+    exclusive: frozenset[str] = frozenset()
+    """The binary families zᵢₖ that are 1 for just one k."""
+
+
+NO_RULES = Rules()
+
+
+def current() -> Rules:
+    setting = current_setting()
+    return setting if isinstance(setting, Rules) else NO_RULES
+
+
+def value_of(atom: Atom) -> Tree | None:
+    for pattern, value in current().atoms:
+        for names in namings(pattern.free, atom.free) if pattern.op == atom.op else ():
+            if renamed_atom(pattern, names) == atom:
+                return renamed_tree(value, names)
+    return None
+
+
+def rewriting(word: Powers) -> tuple[Powers, Tree, Powers] | None:
+    """A part of the word that a rule gives a value: what comes before it, the value, and what comes after."""
+    for term, value in current().words:
+        letters = spread(word)
+        for names in namings(free_in(term.word), free_in(word)):
+            part = spread(renamed(term.word, names))
+            if (start := find(part, letters)) is not None:
+                return letters[:start], renamed_tree(value, names), letters[start + len(part) :]
+    return None
+
+
+def orders(places: Iterable[Atom]) -> Iterator[Polynomial]:
+    for known in current().orders:
+        for names in namings(known.free, places):
+            yield renamed_polynomial(known, names) if names else known
