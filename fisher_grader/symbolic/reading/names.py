@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build, entrywise, functions
 from fisher_grader.symbolic.conventions import CONSTANT
-from fisher_grader.symbolic.nodes import Identity, Index, Unit
+from fisher_grader.symbolic.nodes import Identity, Index, Symbol, Unit
 from fisher_grader.symbolic.reading import indices
 from fisher_grader.symbolic.reading.cursor import Name
 from fisher_grader.symbolic.sizes import OPEN, SHARED, Size
@@ -71,6 +71,8 @@ def _shared(reader: "Reader", name: Name) -> Tree | None:
         case _, 0 if whole:
             reader.guess = scope.unknown(name.stem).at(reader.text, reader.tokens[reader.place - 1].start)
             return whole
+        case "e", 1 if isinstance(last := reader.bound.get(pieces[0]), Symbol):
+            return Unit(Index(pieces[0], last))
         case "e", 1 if are_indices and pieces[0] in scope.indices:
             return Unit(scope.indices[pieces[0]])
         case "e", 1 if are_indices and len(scope.sizes) == 1:
