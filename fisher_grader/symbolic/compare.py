@@ -64,13 +64,10 @@ def _weighed(search: Search) -> Verdict:
     if verdict := _proof(relation, facts):
         return _confirmed(search, verdict, glance)
     trials = []
-    for points in (search.small_points(), search.generic_points()):
-        for trial in search.trials(points):
-            if trial.failure:
-                return _refuted(search, trial)
-            trials.append(trial)
-    if aimed := search.aimed():
-        return _refuted(search, aimed)
+    for trial in search.everywhere():
+        if trial.failure:
+            return _refuted(search, trial)
+        trials.append(trial)
     if search.plan.is_constant and trials and all(map(_surely_holds, trials)):
         return _proved("by calculation")
     if (trials or _is_beyond_evaluation(relation)) and _second_try(relation, facts):

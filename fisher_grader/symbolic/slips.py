@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import NamedTuple
 
 from fisher_grader.symbolic import build
@@ -138,11 +138,11 @@ def _suppositions(relation: Relation) -> Iterator[_Supposition]:
 
 def _holds_throughout(relation: Relation, facts: Facts) -> bool:
     search = Search(relation, facts)
-    if search.refuting(search.plan.glance()) or not agrees(relation, facts):
+    first = search.first(chain(search.plan.glance(), islice(search.plan.small(), 8)))
+    if not first or first.failure or not agrees(relation, facts):
         return False
     # A formula that turns may agree at a few points by luck.
-    runs = (search.small_points(), search.generic_points()) if any(map(turns, relation.nodes)) else ()
-    return not any(map(search.refuting, runs))
+    return not (any(map(turns, relation.nodes)) and any(trial.failure for trial in search.everywhere()))
 
 
 def _any_member(symbol: Symbol) -> Symbol:

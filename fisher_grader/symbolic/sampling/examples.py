@@ -24,8 +24,8 @@ from fisher_grader.symbolic.tree import Tree
 from fisher_grader.symbolic.verdict import Counterexample
 
 _DIGITS = (4, 8, 16, 32, 64, 128, 300)
-_MAX_FRACTION_BITS = 20
-"""A fraction with more than six digits above or below says less than its decimals do."""
+_MAX_FRACTION_BITS = 14
+"""A fraction with more than four digits above or below says less than its decimals do."""
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -104,7 +104,10 @@ def _distributions(cells: dict[Cell, Value], sample: Sample) -> list[str]:
         return [throw for throw, _ in cell.outcome]
 
     shown: list[str] = []
-    groups = [list(group) for _, group in groupby(sorted(cells, key=throws), key=throws)]
+    groups = [
+        list(group)
+        for _, group in groupby(sorted(cells, key=lambda cell: (len(cell.outcome), throws(cell))), key=throws)
+    ]
     for group in groups:
         labels = list(dict.fromkeys(map(_label, group)))
         table = {(cell.outcome, _label(cell)): _show(cells[cell], 4) for cell in group}
@@ -113,7 +116,8 @@ def _distributions(cells: dict[Cell, Value], sample: Sample) -> list[str]:
         chances = [str(sample.chance(dict(outcome))) for outcome in outcomes]
         odds = "equally likely" if len(set(chances)) == 1 else f"with chances {_listed(chances)}"
         if len(group[0].outcome) > 1:
-            odds += ", one for each way that the others fall, in order"
+            falls = (_tupled([str(fall + 1) for _, fall in outcome]) for outcome in outcomes)
+            odds = f"where the independent ones take their values number {_listed([*falls], 'or')}"
         elif shown:
             odds += ", independently"
         shown.append(f"{_tupled(labels)} = {_listed(rows, 'or')} ({odds})")

@@ -34,7 +34,8 @@ def proposals(system: System, fact: Relation, met: Sequence[Relation], cells: Ce
             with suppress(Undefined):
                 for proposal in move(system, [*met, fact], cells, block):
                     # S v = λ v is met by v = 0, which is an edge case and not the usual one.
-                    is_fair = len(names) == 1 or system.point.style.edges or len(coordinates(block)) == 1
+                    is_only_way = len(names) == 1 and degree(fact, name) == 1
+                    is_fair = is_only_way or system.point.style.edges or len(coordinates(block)) == 1
                     if is_fair or any(values.is_nonzero(one.of(proposal)) for one in coordinates(block)):
                         yield proposal
     yield _redrawn(system, [*met, fact], cells, [cell for cell in cells if cell.name in names])

@@ -35,7 +35,8 @@ def solved(system: System, facts: Sequence[Relation], cells: Cells) -> Cells | N
     while error > _SETTLED:
         if inverse is None:
             if (taken := taken + 1) > _MAX_SLOPES or stalls > _MAX_STALLS:
-                return None
+                # An inequality may be met although its slack was not reached.
+                break
             inverse = _inverse(system, facts, cells, unknowns, residual, error)
         step, before = (inverse * residual).mid(), error
         for halvings in range(8):

@@ -64,7 +64,7 @@ class Plan:
         plan = with_arrays if self.has_arrays else [(2, 1, 6), (2, 3, 24), (2, -3, 40), (2, 12, 15)]
         for stage, (least, small, count) in enumerate(plan):
             for seed in range(count):
-                is_even = (stage < 2 and seed < 4) or (len(self.names) == 1 and least == 2 and seed % 4 != 3)
+                is_even = (stage < 2 and seed < 4) or (len(self.names) == 1 and seed % 4 != 3)
                 sizes = [least] * len(self.names) if is_even else self._uneven(least, seed)
                 yield self._point(Style(seed, abs(small), small < 0), sizes, 2 + min(stage, seed % 3))
                 if self.is_random and stage == 0:

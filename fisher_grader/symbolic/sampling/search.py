@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from fisher_grader.symbolic import build
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.nodes import Facts, Relation, Sign
+from fisher_grader.symbolic.nodes import Cases, Facts, Power, Relation, Sign, Transpose
 from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.branches import jumps, turns
 from fisher_grader.symbolic.sampling.draws import Point, Sample
@@ -25,10 +26,11 @@ from fisher_grader.symbolic.tree import Tree
 
 _STEPS, _AMPLE_STEPS, _AMPLE_TRIALS = 120_000, 6_000, 12
 """The most work on one run of points. Once enough of them have been tried, far less will do."""
+_AIMED_STEPS, _MAX_AIMS = 4_000, 9
 _MAX_PLACES = 40
 """Of more ways than this to place the free indices, only some are tried."""
 _DENOMINATORS = (1, 2, 4, 10, 100, 1_000)
-_MAX_SIMPLIFIED = 40
+_MAX_SIMPLIFIED, _SHORT_BITS = 40, 7
 _OPPOSITES = dict(zip(map(Sign, "≠≤<≥>"), map(Sign, "=>≥<≤"), strict=True))
 
 
@@ -72,6 +74,10 @@ class Trial:
         """Whether the relation holds here, the point is generic, and rounding hid nothing."""
         if self.sample.point.style.small or not self.sample.space.is_general:
             return False
+        # Facts such as P² = P allow P = 0, at which far more holds than at their other solutions.
+        arrays = (value for value in self.sample.fixed.values() if values.is_matrix(value))
+        if not all(any(map(values.is_nonzero, array.entries())) for array in arrays):
+            return False
         holds = all(values.truth(self.sign, one.left, one.right, trusting=True) for one in self.instances)
         return holds and self.evaluation.is_sharp
 
@@ -106,7 +112,7 @@ class Search:
     def generic_points(self) -> Iterator[Point]:
         return chain(self.plan.generic(), self.plan.near(self._nodes, small=0), self.plan.extreme())
 
-    def trials(self, points: Iterable[Point], also: Facts = ()) -> Iterator[Trial]:
+    def trials(self, points: Iterable[Point], also: Facts = (), most_steps: int = _STEPS) -> Iterator[Trial]:
         """At each point where the facts can be met and both sides are defined, until the work runs out."""
         steps, count, facts = 0, 0, self.facts + also
         for point in points:
@@ -118,7 +124,7 @@ class Search:
                     count += 1
                     yield trial
                 steps += evaluation.steps
-            if steps > (_STEPS if count < _AMPLE_TRIALS else _AMPLE_STEPS * (1 + 2 * self._is_delicate)):
+            if steps > (most_steps if count < _AMPLE_TRIALS else _AMPLE_STEPS * (1 + 2 * self._is_delicate)):
                 return
 
     def _tried(self, evaluation: Evaluation) -> Trial | None:
@@ -144,21 +150,35 @@ class Search:
         runs = (islice(self.plan.small(), 16), self.generic_points(), self.small_points())
         return next(filter(None, (self.first(points, wanted) for points in runs)), None)
 
-    def aimed(self) -> Trial | None:
-        """Take the opposite as one more fact, which finds x = 17 for x ≠ 17, and narrow regions."""
-        if self.relation.sign not in _OPPOSITES:
-            return None
-        opposite = replace(self.relation, sign=_OPPOSITES[self.relation.sign])
-        points = chain(islice(self.plan.small(), 0, 48, 4), self.plan.generic(4))
-        return next((trial for trial in self.trials(points, (opposite,)) if trial.failure), None)
+    def everywhere(self) -> Iterator[Trial]:
+        return chain(self.trials(self.small_points()), self.trials(self.generic_points()), self._aimed())
+
+    def _aimed(self) -> Iterator[Trial]:
+        """Trials in places that chance would miss, each reached by taking one more fact."""
+        for aim in islice(dict.fromkeys(self._aims()), 0 if self.plan.is_constant else _MAX_AIMS):
+            points = chain(islice(self.plan.small(), 0, 48, 8), self.plan.generic(4))
+            yield from self.trials(points, (aim,), _AIMED_STEPS)
+
+    def _aims(self) -> Iterator[Relation]:
+        """The opposite of the claim, as x = 17 for x ≠ 17. Then each side of every turn, and each boundary."""
+        if self.relation.sign in _OPPOSITES:
+            yield replace(self.relation, sign=_OPPOSITES[self.relation.sign])
+        for node in self.relation.nodes:
+            if isinstance(node, Cases) and (turns(node) or jumps(node)):
+                yield replace(node.condition, sign=Sign.EQUAL)
+            if (inside := turns(node)) and not (isinstance(node, Power) and inside.has(Transpose)):
+                yield from (build.relation(sign, inside, build.ZERO) for sign in (Sign.LESS, Sign.GREATER))
 
     def simplest(self, trial: Trial) -> Trial:
         """A failure that is easier to check by hand: a small one, or else this one rounded."""
         if self.plan.is_constant:
             return trial
-        if small := self.refuting(self.small_points()):
-            return small
+        trial = self.refuting(self.small_points()) or trial
         sample = trial.sample
+        if all(
+            values.is_exact(value) and values.bits(value) <= _SHORT_BITS for value in sample.used.values()
+        ):
+            return trial
         for coordinate in coordinates(sample.used)[:_MAX_SIMPLIFIED]:
             cells = {**trial.sample.fixed, **trial.sample.used}
             number = coordinate.of(cells)
@@ -185,4 +205,5 @@ def _simpler(number: Value) -> list[Value]:
     near = [Fraction(round(exact * parts), parts) for parts in _DENOMINATORS]
     if 1e-300 < abs(exact) < 1e300:
         near += [Fraction(f"{float(exact):.{digits}g}") for digits in (1, 2, 4)]
-    return [fmpq(*simple.as_integer_ratio()) for simple in dict.fromkeys([Fraction(1), *near])]
+    whole = [Fraction(n if exact > 0 else -n) for n in (1, 2, 5, 10, 20, 100) if n == 1 or n < abs(exact)]
+    return [fmpq(*simple.as_integer_ratio()) for simple in dict.fromkeys(whole + near)]

@@ -142,7 +142,7 @@ class System:
         style = self.point.style
         if style.edges and sign.is_order and not sign.is_strict:
             return values.ZERO
-        return draw(Cell("", places, Kind.POSITIVE if style.seed % 2 else Kind.PROBABILITY), style)
+        return draw(Cell("", places, Kind.PROBABILITY if style.seed % 3 == 2 else Kind.POSITIVE), style)
 
 
 def _is_met(sign: Sign, left: Value, right: Value) -> bool:
