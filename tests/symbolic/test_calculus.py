@@ -51,7 +51,7 @@ def formula(random, shape, depth):
         return f"{name}^T", lambda at: at[name].T
     one, index = np.eye(SIZES[rows]), INDICES[inner]
     rules = [
-        ("{} - {}", np.subtract, shape, shape),
+        ("{} - 3 * {}", lambda a, b: a - 3 * b, shape, shape),
         ("{} * {}", np.multiply, "11", shape),
         ("{} * {}", np.matmul, rows + inner, inner + columns),
         ("{} * {}", np.matmul, rows + inner, inner + columns),
@@ -61,7 +61,7 @@ def formula(random, shape, depth):
         square, unit = inner + inner, np.eye(SIZES[inner])
         rules += [
             ("tr{}", lambda a: np.trace(a).reshape(1, 1), square),
-            ("det{}", lambda a: np.linalg.det(a).reshape(1, 1), square),
+            ("det(I + {})", lambda a: np.linalg.det(unit + a).reshape(1, 1), square),
             (
                 r"\log(\det(I + {0} * {0}^T))",
                 lambda a: np.linalg.slogdet(unit + a @ a.T)[1].reshape(1, 1),

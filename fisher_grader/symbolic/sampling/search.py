@@ -160,7 +160,7 @@ class Search:
             yield from self.trials(points, (aim,), _AIMED_STEPS)
 
     def _aims(self) -> Iterator[Relation]:
-        """The opposite of the claim, as x = 17 for x ≠ 17. Then each side of every turn, and each boundary."""
+        """The opposite of the claim, as x = 17 for x ≠ 17. Then each side of a turn, and each boundary."""
         if self.relation.sign in _OPPOSITES:
             yield replace(self.relation, sign=_OPPOSITES[self.relation.sign])
         for node in self.relation.nodes:
