@@ -13,14 +13,15 @@ from functools import lru_cache
 import numpy as np
 
 from fisher_grader.symbolic import build
-from fisher_grader.symbolic.bounds import extrema, ranks
+from fisher_grader.symbolic.bounds import extrema
 from fisher_grader.symbolic.bounds.known import Known, Proof, gap_of, together
 from fisher_grader.symbolic.bounds.orders import Prover
 from fisher_grader.symbolic.bounds.signs import ASSUMED, is_nonzero
 from fisher_grader.symbolic.bounds.tidy import minus, negated, tidy
 from fisher_grader.symbolic.errors import OutOfReach, ReadError
-from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Relation, Sign
+from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Function, Relation, Sign
 from fisher_grader.symbolic.proof import simplified
+from fisher_grader.symbolic.tree import Tree
 
 _MAX_GROUNDS = 3
 
@@ -43,6 +44,11 @@ def proof_of(relation: Relation, facts: Facts = ()) -> str | None:
     return None
 
 
+def _is_piecewise(node: Tree) -> bool:
+    """An equation with such a node is proved as two orders. Any other is for algebra."""
+    return isinstance(node, Function) and node.name in ("rank", "abs")
+
+
 def _proof(relation: Relation, known: Known) -> Proof | None:
     if relation in known.facts:
         return Proof(True, (ASSUMED,))
@@ -52,7 +58,7 @@ def _proof(relation: Relation, known: Known) -> Proof | None:
     if gap := gap_of(relation):
         return prover.prove(gap.tree, known, gap.is_strict)
     difference = minus(tidy(relation.left), tidy(relation.right))
-    if relation.sign is Sign.EQUAL and difference.is_scalar and ranks.occur_in(relation):
+    if relation.sign is Sign.EQUAL and difference.is_scalar and any(map(_is_piecewise, difference.nodes)):
         return together(prover.prove(side, known) for side in (difference, negated(difference)))
     if relation.sign is Sign.UNEQUAL:
         if is_nonzero(difference, known) or is_nonzero(tidy(simplified(difference, known.facts)), known):

@@ -5,7 +5,9 @@ on them, so they may be rough: what they suggest is then confirmed exactly.
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -38,6 +40,7 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "tr": lambda x: np.trace(x, axis1=2, axis2=3)[..., None, None],
     "det": lambda x: np.linalg.det(x)[..., None, None],
     "conj": np.conj,
+    "factorial": np.vectorize(lambda x: math.gamma(x + 1) if -1 < x < 170 else np.inf if x > 0 else np.nan),
     **{name: getattr(np, name) for name in ("abs", "exp", "log", "sin", "cos", "arcsin", "arctan", "floor")},
 }
 _COMPARISONS: dict[str, Callable[[Array, Array], Array]] = dict(
@@ -57,6 +60,12 @@ class Batch:
 
     def length(self, size: Size) -> int:
         return size.at(lambda name: self.sizes.get(name, 3))
+
+    def with_value(self, symbol: nodes.Symbol, value: Array) -> "Batch":
+        """The same points, but for this symbol."""
+        other = copy(self)
+        other._values = {symbol: value}
+        return other
 
     def places(self, index: nodes.Index, at: Places) -> range | tuple[int, ...]:
         return index.values or range(1, 1 + int(self.value(index.count, at).flat[0]))
@@ -100,8 +109,8 @@ class Batch:
                 return _fixed(np.eye(self.length(size)))
             case nodes.Filled(entry, shape):
                 return _fixed(np.full(tuple(map(self.length, shape)), entry))
-            case nodes.Constant("pi"):
-                return _fixed(np.pi)
+            case nodes.Constant("pi" | "infinity" as name):
+                return _fixed(np.pi if name == "pi" else np.inf)
             case nodes.Cases(nodes.Relation(sign, left, right), then, otherwise) if sign in _COMPARISONS:
                 is_met = _COMPARISONS[sign](self.value(left, at), self.value(right, at))
                 taken = is_met.all(axis=(2, 3), keepdims=True)

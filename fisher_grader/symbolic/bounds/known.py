@@ -25,6 +25,7 @@ from fisher_grader.symbolic.shorthand import opened
 from fisher_grader.symbolic.tree import Tree
 
 LOEWNER = (Sign.BELOW_OR_EQUAL, Sign.BELOW, Sign.ABOVE_OR_EQUAL, Sign.ABOVE)
+OPPOSITES = {Sign(one): Sign(other) for pair in ("=≠", "≤>", "<≥") for one, other in (pair, pair[::-1])}
 _DOWNWARD = (Sign.AT_MOST, Sign.LESS, Sign.BELOW_OR_EQUAL, Sign.BELOW)
 
 

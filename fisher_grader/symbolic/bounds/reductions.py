@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build
-from fisher_grader.symbolic.bounds.known import Known, Proof, above_zero, together
+from fisher_grader.symbolic.bounds.known import OPPOSITES, Known, Proof, above_zero, together
 from fisher_grader.symbolic.bounds.signs import is_positive, sign
 from fisher_grader.symbolic.bounds.tidy import (
     coefficient,
@@ -43,8 +43,6 @@ from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
     from fisher_grader.symbolic.bounds.orders import Prover
-
-_OPPOSITES = {Sign(one): Sign(other) for pair in ("=≠", "≤>", "<≥") for one, other in (pair, pair[::-1])}
 
 
 def fresh_symbol(kind: Kind, shape: Shape, known: Known, *trees: Tree) -> Symbol:
@@ -93,9 +91,9 @@ def by_cases(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: in
             case Function("abs", inside):
                 cases = [(side, above_zero(side, strict=False)) for side in (inside, negated(inside))]
             case Cases(Relation(relation, left, right) as condition, then, otherwise) if left.is_scalar:
-                if relation not in _OPPOSITES:
+                if relation not in OPPOSITES:
                     continue
-                cases = [(then, condition), (otherwise, Relation(_OPPOSITES[relation], left, right))]
+                cases = [(then, condition), (otherwise, Relation(OPPOSITES[relation], left, right))]
             case Symbol(kind=Kind.BINARY | Kind.MEMBERSHIP):
                 cases = [(value, build.equation(node, value)) for value in (build.ZERO, build.ONE)]
             case _:

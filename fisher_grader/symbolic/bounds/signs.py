@@ -38,6 +38,7 @@ from fisher_grader.symbolic.nodes import (
     Unit,
 )
 from fisher_grader.symbolic.proof import proves
+from fisher_grader.symbolic.sampling.evaluation import constant_sign
 from fisher_grader.symbolic.tree import Tree
 
 ASSUMED, SQUARE, DEFINITE = "the assumptions", "the sign of a square", "definiteness"
@@ -61,6 +62,8 @@ def sign(tree: Tree, known: Known, chain: int = _MAX_CHAIN) -> Proof | None:
     if not (tree.is_scalar or tree.shape.is_square):
         return None
     proof = _by_form(tree, known, chain)
+    if not (proof or tree.symbols or isinstance(tree, Number)) and constant_sign(tree) > 0:
+        return STRICT
     if chain and not (proof and proof.is_strict):
         for other in _by_facts(tree, known, chain):
             proof = other if other.is_strict or not proof else proof

@@ -4,12 +4,29 @@
 tests its answers by our own evaluation. Only `to_sympy` imports SymPy into the caller's process.
 """
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from fisher_grader.symbolic.bridge.worker import ask
+from fisher_grader.symbolic import build, nodes
+from fisher_grader.symbolic.bounds import proof_of
+from fisher_grader.symbolic.bounds.known import OPPOSITES
+from fisher_grader.symbolic.bridge.checking import is_contradicted
+from fisher_grader.symbolic.bridge.parts import entered, is_unworked
+from fisher_grader.symbolic.bridge.worker import CALLS, ask
+from fisher_grader.symbolic.errors import OutOfReach, ReadError
+from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Facts, Relation, Sign, Symbol
+from fisher_grader.symbolic.sampling import agrees
+from fisher_grader.symbolic.shorthand import Shorthand
 from fisher_grader.symbolic.tree import Tree
+
+_SIGNS = {
+    Sign.GREATER: "positive",
+    Sign.LESS: "negative",
+    Sign.AT_LEAST: "nonnegative",
+    Sign.UNEQUAL: "nonzero",
+}
 
 
 def to_sympy(tree: Tree) -> Any:
@@ -19,19 +36,100 @@ def to_sympy(tree: Tree) -> Any:
     return Translation().expression(tree)
 
 
-@lru_cache(maxsize=256)
 def worked_out(tree: Tree, facts: Facts = ()) -> Tree | None:
-    """The tree with its integrals, limits and series in closed form."""
+    """The tree with its integrals, limits and series in closed form, as far as one is found. None if none is.
+
+    An integral without limits is left alone, since it has no one value.
+    """
+
+    def worked(node: Tree) -> Tree:
+        if not any(map(is_unworked, node.nodes)):
+            return node
+        if isinstance(node, Shorthand):
+            return worked(node.meaning)
+        if not is_unworked(node):
+            return node.map(worked)
+        answer, is_wrong = _closed_form(node, facts)
+        return node if answer is None or is_wrong else answer
+
+    with suppress(ReadError):
+        return None if (result := worked(tree)) == tree else result
     return None
 
 
-@lru_cache(maxsize=256)
-def confirms(relation: Relation, facts: Facts = ()) -> bool:
-    """Whether SymPy shows an equation to be an identity."""
-    return relation.sign is Sign.EQUAL and bool(ask("is_identity", relation, {}))
+@lru_cache(maxsize=1_024)
+def _closed_form(node: Tree, facts: Facts) -> tuple[Tree | None, bool]:
+    """SymPy's answer, and whether our own estimate contradicts it."""
+    if isinstance(node, nodes.Integral) and not node.limits:
+        return None, False
+    with suppress(OutOfReach):
+        if answer := ask("closed_form", node, _signs(node, facts)):
+            answer = _decided(answer, facts)
+            if build.UNDEFINED not in answer.nodes:
+                return answer, isinstance(node, nodes.OverVariable) and is_contradicted(node, answer, facts)
+    return None, False
 
 
-def solutions(relation: Relation, unknown: Symbol) -> tuple[Tree, ...] | None:
-    """The values of a scalar that SymPy finds to solve an equation, or None if it has no method."""
-    found: tuple[Tree, ...] | None = ask("roots", relation, unknown)
+def _decided(tree: Tree, facts: Facts) -> Tree:
+    """With the conditions settled that the facts can settle: Σ pᵏ converges, since p is a probability."""
+    if not tree.has(nodes.Cases):
+        return tree
+    if isinstance(tree, nodes.Cases):
+        sign, left, right = tree.condition.sign, tree.condition.left, tree.condition.right
+        if proof_of(tree.condition, facts):
+            return _decided(tree.then, facts)
+        if proof_of(Relation(OPPOSITES[sign], left, right), facts):
+            return _decided(tree.otherwise, facts)
+    return tree.map(lambda part: _decided(part, facts))
+
+
+def _signs(tree: Tree, facts: Facts) -> dict[Tree, str]:
+    """What is known of each constant's sign beyond its kind, in SymPy's words."""
+    found = {}
+    for part in dict.fromkeys(part for part, is_constant in entered(tree) if is_constant):
+        if not isinstance(part, Symbol) or (
+            part.kind is Kind.REAL and any(f.depends_on(part) for f in facts)
+        ):
+            words = (
+                word for sign, word in _SIGNS.items() if proof_of(Relation(sign, part, build.ZERO), facts)
+            )
+            if word := next(words, None):
+                found[part] = word
     return found
+
+
+@lru_cache(maxsize=1_024)
+def confirms(relation: Relation, facts: Facts = ()) -> bool:
+    """Whether SymPy shows an equation to be an identity. It is not asked about what algebra decides alone."""
+    if relation.sign is not Sign.EQUAL or not relation.fits:
+        return False
+    with suppress(OutOfReach):
+        seen = [node for node, is_constant in entered(relation) if not is_constant]
+        binders = [node for node in seen if isinstance(node, nodes.OverVariable)]
+        if any(map(_is_beyond_algebra, seen)) and not any(_closed_form(node, facts)[1] for node in binders):
+            calls = CALLS if binders else CALLS // 4
+            return bool(ask("is_identity", relation, _signs(relation, facts), calls=calls))
+    return False
+
+
+def _is_beyond_algebra(node: Tree) -> bool:
+    if isinstance(node, nodes.Power):
+        return not (isinstance(node.exponent, nodes.Number) and node.exponent.value.denominator == 1)
+    return is_unworked(node) or isinstance(node, nodes.Function | nodes.Constant)
+
+
+def solutions(relation: Relation, unknown: Symbol, facts: Facts = ()) -> tuple[Tree, ...] | None:
+    """The values of a scalar that SymPy finds to solve an equation, or None if it has no method.
+
+    Each is checked by putting it in. There may be others, as there are for sin x = 0.
+    """
+    if relation.sign is not Sign.EQUAL or not (
+        unknown.is_scalar and relation.left.is_scalar and relation.fits
+    ):
+        return None
+    if (roots := ask("roots", relation, unknown)) is None:
+        return None
+    trials = {
+        root: build.equation(*(side.substitute({unknown: root}) for side in relation.parts)) for root in roots
+    }
+    return tuple(root for root, put_in in trials.items() if agrees(put_in, facts) is not False)

@@ -1,18 +1,19 @@
 """What SymPy is asked to do. These run in the worker, and take and return trees."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import sympy
 from sympy.core import cache, random
 
 from fisher_grader.symbolic import nodes
 from fisher_grader.symbolic.bridge.conversion import Expression, Translation, assumptions
+from fisher_grader.symbolic.bridge.parts import entered
+from fisher_grader.symbolic.build import IMAGINARY
 from fisher_grader.symbolic.errors import OutOfReach
 from fisher_grader.symbolic.kinds import Kind
-from fisher_grader.symbolic.shorthand import opened
 from fisher_grader.symbolic.tree import Tree
 
-Signs = Mapping[nodes.Symbol, str]
+Signs = Mapping[Tree, str]
 """What the facts add to a symbol's kind, in SymPy's words, such as `positive`."""
 
 
@@ -43,6 +44,10 @@ def is_identity(relation: nodes.Relation, signs: Signs) -> bool:
 
 def roots(relation: nodes.Relation, unknown: nodes.Symbol) -> tuple[Tree, ...]:
     translation = _translation(relation, {})
+    if any(
+        part != unknown and part.depends_on(unknown) for part, is_constant in entered(relation) if is_constant
+    ):
+        raise OutOfReach
     difference = translation.expression(relation.left) - translation.expression(relation.right)
     return tuple(map(translation.tree, sympy.solve(difference, translation.expression(unknown))))
 
@@ -59,40 +64,9 @@ def _worked(expression: Expression) -> Expression:
 def _translation(tree: Tree, signs: Signs) -> Translation:
     """Each symbol, and each scalar that SymPy need not enter, such as wᵀx or E[X], is renamed."""
     given = {}
-    for number, part in enumerate(dict.fromkeys(_constants(tree, frozenset()))):
+    for number, part in enumerate(dict.fromkeys(part for part, is_constant in entered(tree) if is_constant)):
         known = assumptions(part.kind if isinstance(part, nodes.Symbol) else Kind.REAL)
-        if isinstance(part, nodes.Symbol) and part in signs:
+        if part in signs:
             known[signs[part]] = True
-        given[part] = sympy.Symbol(f"c{number}", **({} if part.has(nodes.Constant) else known))
+        given[part] = sympy.Symbol(f"c{number}", **({} if IMAGINARY in part.nodes else known))
     return Translation(given)
-
-
-def _constants(tree: Tree, bound: frozenset[Tree]) -> Iterator[Tree]:
-    tree = opened(tree)
-    is_free = bound.isdisjoint(tree.symbols | tree.indices)
-    match tree:
-        case nodes.Symbol() if tree.is_scalar:
-            yield from [tree] if is_free else []
-        case nodes.OverVariable(variable, body, limits) if not isinstance(tree, nodes.Extremum):
-            yield from _constants(body, bound | {variable})
-            for limit in limits:
-                yield from _constants(limit, bound)
-        case nodes.OverIndex(index, term) if not any(index in symbol.indices for symbol in term.symbols):
-            yield from _constants(term, bound | {index})
-            yield from _constants(index.count, bound)
-        case _ if _is_foreign(tree):
-            if not (is_free and tree.is_scalar):
-                raise OutOfReach
-            yield tree
-        case _:
-            for part in tree.parts:
-                yield from _constants(part, bound)
-
-
-def _is_foreign(tree: Tree) -> bool:
-    if isinstance(tree, nodes.Expectation | nodes.Apply | nodes.Extremum | nodes.OverIndex):
-        return True
-    if isinstance(tree, nodes.Function) and tree.name == "rank":
-        return True
-    has_arrays = isinstance(tree, nodes.Symbol) or not all(part.is_scalar for part in tree.parts)
-    return has_arrays and not all(symbol.is_scalar for symbol in tree.symbols)
