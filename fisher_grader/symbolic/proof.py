@@ -14,12 +14,24 @@ from fisher_grader.symbolic.algebra.form import Form
 from fisher_grader.symbolic.algebra.normal import normal, scalar
 from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial
 from fisher_grader.symbolic.algebra.residue import Sides
-from fisher_grader.symbolic.algebra.signs import has_stray_points
+from fisher_grader.symbolic.algebra.signs import evaluated, has_stray_points
 from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
 from fisher_grader.symbolic.algebra.switches import COMMON_SIZE
 from fisher_grader.symbolic.budget import budget, within
 from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
-from fisher_grader.symbolic.nodes import Facts, Index, Matrix, Relation, Sign, Symbol, Unit
+from fisher_grader.symbolic.nodes import (
+    Add,
+    Facts,
+    Index,
+    Matrix,
+    Multiply,
+    Power,
+    Relation,
+    Sign,
+    Symbol,
+    Unit,
+)
+from fisher_grader.symbolic.shorthand import opened
 from fisher_grader.symbolic.sizes import SINGLE
 from fisher_grader.symbolic.tree import Tree
 
@@ -98,7 +110,7 @@ def _first(left: Tree, right: Tree, facts: Facts, attempt: Callable[[Sides, Fact
 
 def _views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, bool]]:
     """With the facts and without, since they can get in the way. Whole, and then cut into blocks."""
-    facts = _bearing_on(claim, facts) + memberships(claim.symbols)
+    facts = _bearing_on(claim, facts) + memberships(claim.symbols) + _inverted_products(claim)
     sizes = {
         size for node in claim.nodes for size in ((node.size,) if isinstance(node, Index) else node.shape)
     }
@@ -113,6 +125,16 @@ def _views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, boo
             or any(fact.has(Matrix) for fact in used)
         ):
             yield claim, used, True
+
+
+def _inverted_products(claim: Relation) -> Facts:
+    """A claim that uses (XᵀX)⁻¹ speaks only of where that exists, which helps with (XᵀX + x xᵀ)⁻¹."""
+    if not any(isinstance(node, Add) and node.shape.is_square for node in claim.nodes):
+        return ()
+    powers = (node for node in evaluated(claim) if isinstance(node, Power) and node.shape.is_square)
+    bases = (opened(node.base) for node in powers if node.exponent == build.MINUS_ONE)
+    found = (base for base in bases if isinstance(base, Multiply) and not base.indices)
+    return tuple(Relation(Sign.UNEQUAL, build.determinant(base), build.ZERO) for base in dict.fromkeys(found))
 
 
 def _has_arrays(claim: Relation) -> bool:

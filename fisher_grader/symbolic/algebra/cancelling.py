@@ -11,6 +11,8 @@ from fisher_grader.symbolic.budget import spend
 def is_invertible_letter(letter: Atom) -> bool:
     """Always, or on a dense set: a square symbol that no assumption constrains."""
     kind = kind_of(letter)
+    if letter.op == "moment":
+        return letter.positive and not rules.current().constrained
     if kind is None or letter.shape.rows != letter.shape.columns:
         return False
     return kind.is_invertible or letter.inside.name not in rules.current().constrained
@@ -29,9 +31,9 @@ def at(word: Powers, place: int) -> Form | None:
     if rules.current().words and (scaled := _on_eigenvector(word, place)) is not None:
         return scaled
     letter = word[place][0]
-    if letter.op != "inverse" or any(term.bound for term in letter.inside.terms):
+    if letter.op not in ("inverse", "matrix root") or any(term.bound for term in letter.inside.terms):
         return None
-    if word[place + 1 :]:
+    if letter.op == "inverse" and word[place + 1 :]:
         neighbour = word[place + 1][0]
         if {other for term in letter.inside.terms for other, _ in term.word} == {neighbour}:
             return products.reduced((*word[:place], word[place + 1], word[place], *word[place + 2 :]))
@@ -46,6 +48,7 @@ def _shortened(word: Powers, place: int, step: int) -> Form | None:
     """Use P X = I on the inverse X of P = Σ cᵢ Wᵢ. A step of -1 reads everything backwards, for X P = I.
 
     g Wᵢ X is (g - Σ_{j≠i} cⱼ g Wⱼ X)/cᵢ. That is a step forward if each g Wⱼ comes before g Wᵢ in the order.
+    A root of P takes in a factor of P in the same way.
     """
     letter, exponent = word[place]
     terms = sorted((term.word[::step], value) for term, value in letter.inside.terms.items())
@@ -59,7 +62,11 @@ def _shortened(word: Powers, place: int, step: int) -> Form | None:
             continue
         others = [(merged(stem + term), value) for term, value in terms if term != pivot]
         if is_generic(scale) and all(word_order(other) < word_order(beside) for other, _ in others):
-            parts = [products.reduced((*stem, (letter, exponent - 1), *after)[::step])]
+            parts = [
+                products.reduced(
+                    (*stem, (letter, exponent + (-1 if letter.op == "inverse" else 1)), *after)[::step]
+                )
+            ]
             parts += [products.reduced((*o, word[place], *after)[::step]).scaled(-v) for o, v in others]
             return Form.total(parts).scaled(reciprocal(scale))
     return None

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import gcd, lcm, prod
 from typing import Any, NamedTuple
 
-from flint import fmpq_poly, fmpz
+from flint import fmpq_poly, fmpz, fmpz_mpoly_ctx
 
 from fisher_grader.symbolic.algebra import rules
 from fisher_grader.symbolic.algebra.atoms import SIGNS, SWITCHES, Atom, Powers, Rational
@@ -26,7 +26,7 @@ from fisher_grader.symbolic.kinds import Kind
 _MAX_DENSE_SIZE = 1_500
 _MAX_DEGREE = 12
 _MAX_COEFFICIENT_BITS = 128
-"""Past these SymPy may take long, so a polynomial is left whole. That may cost a proof, never spoil one."""
+"""Past these factoring may take long, so a polynomial is left whole. That can only cost a proof."""
 
 
 class Product(NamedTuple):
@@ -116,24 +116,22 @@ def _irreducibles(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
     if is_linear_in_one_term or too_large:
         return [(polynomial, 1)]
 
-    from sympy import ZZ, ring
-
-    spend(2_000 + 5 * size * max(degrees))
+    spend(100 + size * max(degrees) // 2)
     exponents = (
         tuple(int(exponent * unit) for exponent, unit in zip(row, units, strict=True)) for row in rows
     )
-    over_integers = ring(f"x:{len(atoms)}", ZZ)[0]
-    sign, factors = over_integers(
+    ring = fmpz_mpoly_ctx.get(("x", len(atoms)), "lex")
+    sign, factors = ring.from_dict(
         dict(zip(exponents, map(int, polynomial.terms.values()), strict=True))
-    ).factor_list()
+    ).factor()
 
     def back(row: tuple[int, ...]) -> Powers:
         return tuple(
-            (atom, tidy(Fraction(e, unit))) for atom, e, unit in zip(atoms, row, units, strict=True) if e
+            (atom, tidy(Fraction(int(e), unit))) for atom, e, unit in zip(atoms, row, units, strict=True) if e
         )
 
     found = [
-        (Polynomial({back(row): int(value) for row, value in factor.items()}), count)
+        (Polynomial({back(row): int(value) for row, value in factor.terms()}), int(count))
         for factor, count in factors
     ]
     return [(Polynomial.constant(int(sign)), 1), *found]

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 
 from fisher_grader.symbolic import build, entrywise
-from fisher_grader.symbolic.algebra import normal, sums
+from fisher_grader.symbolic.algebra import normal, products, sums
 from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in, letter
 from fisher_grader.symbolic.algebra.factoring import factorise, is_nonzero, numerator, reciprocal
 from fisher_grader.symbolic.algebra.form import Form, Term, flipped, kind_of, spread, word_order
@@ -149,8 +150,22 @@ def _with_equation(rules: Rules, zero: Form, shape: Shape) -> Rules:
         return _with_scalar_equation(rules, numerator(zero.scalar))
     rules = _with_array_equation(rules, zero, shape)
     with within(rules):
-        mirrored = normal.normal(build.transpose(form_tree(zero, shape)))
-        return _with_array_equation(rules, mirrored, shape.transposed)
+        mirrored = products.transpose(zero)
+        return _with_overlaps(_with_array_equation(rules, mirrored, shape.transposed))
+
+
+def _with_overlaps(rules: Rules) -> Rules:
+    """uᵀ S v has two values if there are rules for uᵀ S and S v. So distinct eigenvalues make uᵀ v zero."""
+    for (first, a), (second, b) in product(rules.words, repeat=2):
+        row, column = first.word[:1], second.word[-1:]
+        if row[0][0].is_row and column[0][0].is_column and first.word[1:] == second.word[:-1] != ():
+            with within(rules):
+                gap = products.between((), normal.normal(a), column) - products.between(
+                    row, normal.normal(b), ()
+                )
+                if zero := numerator(gap.scalar):
+                    rules = _with_scalar_equation(rules, zero)
+    return rules
 
 
 def _as_array(zero: Polynomial) -> Form | None:
@@ -175,7 +190,11 @@ def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
             orders = (solution,) if atom.positive and solution.number is None else ()
             rules = replace(rules, atoms=(*rules.atoms, (atom, value)), orders=rules.orders + orders)
             return _with_sum(rules, atom, value) if atom.op == "sum" and len(atom.bound) == 1 else rules
-    return replace(rules, equations=(*rules.equations, zero)) if zero.number is None else rules
+    return (
+        replace(rules, equations=(*rules.equations, zero))
+        if zero.number is None and zero not in rules.equations
+        else rules
+    )
 
 
 def _stands_alone(atom: Atom, zero: Polynomial) -> bool:
@@ -196,7 +215,7 @@ def _with_sum(rules: Rules, total: Atom, value: Tree) -> Rules:
             places = atom.inside.subscripts
             is_general = len(set(places)) == len(places) and all(index.is_letter for index in places)
             if is_general and places[-1] == term.bound[0].inside:
-                return replace(rules, exclusive=rules.exclusive | {atom.inside.name})
+                return replace(rules, exclusive=rules.exclusive | {atom.inside.family})
     return rules
 
 

@@ -18,6 +18,7 @@ from fisher_grader.symbolic.algebra.factoring import (
     cancelled,
     factorise,
     is_generic,
+    is_nonzero,
     numerator,
     reciprocal,
 )
@@ -61,6 +62,11 @@ def _root(form: Form, exponent: Rational) -> Form:
         return form if exponent > 0 else inverse(form)
     if diagonal := _diagonal(form):
         return _diagonal_power(*diagonal, exponent)
+    for turn in sorted(term.word[:1] for term in form.terms if term.word):
+        if kind_of(turn[0][0]) is Kind.ORTHOGONAL and not turn[0][0].free:
+            inside = products.between(flipped(turn), form, turn)
+            if _length(inside.terms)[0] < _length(form.terms)[0]:
+                return products.between(turn, _root(inside, exponent), flipped(turn))
     scale = factorise(form.terms[min(form.terms)])
     form = in_lowest_terms(form.scaled(scalars.magnitude(scale, 1).to_the(-1).expanded()))
     word, value = form.single or ((), None)
@@ -211,7 +217,9 @@ def _rank_one_updates(form: Form) -> tuple[Form, Form | None, Polynomial] | None
 
 
 def _is_free(atom: Atom) -> bool:
-    """Whether it is a symbol that may be scaled at will."""
+    """Whether it may be scaled at will."""
+    if atom.op == "moment":
+        return cancelling.is_invertible_letter(atom)
     return (
         kind_of(atom) not in (None, Kind.ORTHOGONAL) and atom.inside.name not in rules.current().constrained
     )
@@ -227,6 +235,9 @@ def is_invertible(form: Form) -> bool:
     if _diagonal(form):
         scales = [atom for term in form.terms for atom, _ in term.tied]
         return all(atom.op not in SWITCHES | SIGNS for atom in scales) and not rules.current().constrained
+    is_assumed = form.single and form.shape.is_square and rules.current().nonzero
+    if is_assumed and is_nonzero(determinant(form, form.shape.rows).expanded()):
+        return True
     commuting = []
     for term, value in form.terms.items():
         if any(atom.op in ("inverse", "matrix root") for atom, _ in term.word):

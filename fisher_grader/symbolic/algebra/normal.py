@@ -37,7 +37,7 @@ from fisher_grader.symbolic.nodes import (
     Transpose,
     Unit,
 )
-from fisher_grader.symbolic.shorthand import Shorthand, opened
+from fisher_grader.symbolic.shorthand import Notation, Shorthand, opened
 from fisher_grader.symbolic.sizes import SINGLE, Shape
 from fisher_grader.symbolic.tree import Tree
 
@@ -66,6 +66,8 @@ def scalar(tree: Tree) -> Polynomial:
         case Symbol(kind=kind):
             op = "binary" if kind in _BINARY else "symbol"
             return known(Atom(op, _levelled(tree), kind.is_positive or kind in _BINARY))  # type: ignore[arg-type]
+        case Notation(entrywise.entry, (Symbol(kind=Kind.DIAGONAL), Index() as row, column)) if row == column:
+            return known(Atom("symbol", entrywise.entry(tree.operands[0], _plain(row), row)))
         case Shorthand():
             return scalar(tree.meaning)
         case Add(terms):
@@ -259,7 +261,7 @@ def _diagonal(symbol: Symbol) -> Form:
     if any(index.group for index in symbol.indices):
         raise OutOfReach
     index = build.fresh_index(symbol.shape.rows, symbol)
-    unit, entry = letter(Unit(index)), known(Atom("symbol", entrywise.entry(symbol, index, index)))
+    unit, entry = letter(Unit(index)), scalar(entrywise.entry(symbol, index, index))
     return _over(index, Form.of(unit + flipped(unit), entry))
 
 
@@ -267,10 +269,14 @@ def _cases(tree: Cases) -> Form:
     holds = _condition(tree.condition)
     if holds.number is not None:
         return normal(tree.then if holds else tree.otherwise)
-    try:
-        return normal(tree.then).scaled(holds) + normal(tree.otherwise).scaled(ONE - holds)
-    except Undefined:
-        raise OutOfReach from None
+    branches = []
+    for branch, weight in ((tree.then, holds), (tree.otherwise, ONE - holds)):
+        with suppress(Undefined):
+            branches.append((normal(branch), weight))
+    if not branches:
+        raise Undefined
+    # Where one branch never has a value, the whole has one only in the other.
+    return Form.total(form.scaled(weight) for form, weight in branches) if branches[1:] else branches[0][0]
 
 
 def _condition(relation: Relation) -> Polynomial:

@@ -6,7 +6,7 @@ from functools import reduce
 
 from fisher_grader.symbolic import build
 from fisher_grader.symbolic.algebra import cancelling, inverses, normal, rules, sums
-from fisher_grader.symbolic.algebra.atoms import Powers
+from fisher_grader.symbolic.algebra.atoms import AtomOp, Powers
 from fisher_grader.symbolic.algebra.form import (
     IDENTITY,
     Form,
@@ -16,7 +16,7 @@ from fisher_grader.symbolic.algebra.form import (
     merged,
     rotations,
 )
-from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial
+from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial
 from fisher_grader.symbolic.algebra.renaming import opened
 from fisher_grader.symbolic.algebra.switches import delta
 from fisher_grader.symbolic.budget import remembered, spend
@@ -72,7 +72,9 @@ def reduced(word: Powers) -> Form:
     for place, (letter, exponent) in enumerate(word):
         if letter.op == "matrix root" and exponent.denominator == 1:
             return between(word[:place], inverses.power(letter.inside, exponent), word[place + 1 :])
-        if (letter.op == "inverse" or exponent < 0) and (shorter := cancelling.at(word, place)) is not None:
+        if (letter.op in ("inverse", "matrix root") or exponent < 0) and (
+            shorter := cancelling.at(word, place)
+        ) is not None:
             return shorter
         if letter.is_row:
             row = place
@@ -92,7 +94,7 @@ def _inner(word: Powers) -> Polynomial:
         case [Unit() | Filled(), Unit() | Filled()]:
             return ONE
     if not has_inverse(word):
-        return normal.known(closed("inner", word))
+        return _closed("inner", word)
     other_row, other_column = flipped((row, column))
     if row < other_row:
         return normal.known(closed("inner", word))
@@ -105,6 +107,15 @@ def _inner(word: Powers) -> Polynomial:
 
     mirror = _linear(transpose(Form.of(word[1:-1])), closing, Form.of(word)).scalar
     return (mirror + normal.known(closed("inner", word))) * _HALF if row == other_row else mirror
+
+
+def _closed(op: AtomOp, word: Powers) -> Polynomial:
+    """A scalar is its own transpose, so it is zero if the rules make that its negative, as Kᵀ = -K does."""
+    if rules.current().words and (found := rules.rewriting(flipped(word))):
+        middle, scale = normal.normal(found[1]).single or ((), ZERO)
+        if scale == -ONE and merged(found[0] + middle + found[2]) == word:
+            return ZERO
+    return normal.known(closed(op, word))
 
 
 def transpose(form: Form) -> Form:
@@ -137,4 +148,4 @@ def _traced(word: Powers) -> Form:
     for rotation in rotations(word):
         if (simpler := reduced(rotation)) != Form.of(rotation):
             return _trace(simpler, rotation[0][0].shape.rows)
-    return Form.of((), normal.known(closed("tr", word)))
+    return Form.of((), _closed("tr", word))

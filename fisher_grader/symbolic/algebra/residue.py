@@ -14,6 +14,7 @@ from fisher_grader.symbolic.algebra.form import Form
 from fisher_grader.symbolic.algebra.normal import factored, normal
 from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial, monomial
 from fisher_grader.symbolic.algebra.signs import Signs, known_signs, with_signs
+from fisher_grader.symbolic.algebra.switches import in_one_class
 from fisher_grader.symbolic.errors import OutOfReach
 from fisher_grader.symbolic.nodes import Cases, Function, Multiply, Power
 from fisher_grader.symbolic.tree import Tree
@@ -64,6 +65,9 @@ class Sides:
         if any(atom.op in SIGNS for base in bases for atom in base.atoms) and self._is_guarded:
             raise OutOfReach
         rest = with_signs(numerator(polynomial), self.signs)
+        if rules.current().exclusive:
+            terms = ((in_one_class(powers), powers, value) for powers, value in rest.terms.items())
+            rest = Polynomial.total((monomial(p) if one is None else one).scaled(v) for one, p, v in terms)
         equations = rules.current().equations
         if rest and equations and (not self._may_divide_by_zero or numerator(polynomial) is polynomial):
             for equation in equations:

@@ -41,7 +41,7 @@ class Rules:
     independent: tuple[tuple[Atom, Atom], ...] = ()
     constrained: frozenset[str] = frozenset()
     """The names in equations. Such a matrix may always be singular."""
-    exclusive: frozenset[str] = frozenset()
+    exclusive: frozenset[tuple[str, int]] = frozenset()
     """The binary families zᵢₖ that are 1 for just one k."""
 
 

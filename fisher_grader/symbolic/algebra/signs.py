@@ -64,7 +64,7 @@ def with_signs(polynomial: Polynomial, known: Signs) -> Polynomial:
     return polynomial
 
 
-def _evaluated(tree: Tree) -> Iterator[Tree]:
+def evaluated(tree: Tree) -> Iterator[Tree]:
     """The nodes that must have a value if the tree has: not a branch that may be passed over."""
     seen, waiting = {tree}, [tree]
     while waiting:
@@ -77,7 +77,7 @@ def _evaluated(tree: Tree) -> Iterator[Tree]:
 @remembered
 def _twists(tree: Tree) -> tuple[Atom, ...]:
     """The signs of the powers in it such as xᵃ. Each has a value, even for a negative x."""
-    powers = (node for node in _evaluated(tree) if isinstance(node, Power) and node.is_scalar)
+    powers = (node for node in evaluated(tree) if isinstance(node, Power) and node.is_scalar)
     own = ((factored(node), factored(node.base)) for node in powers if exponent_of(node) is None)
     return tuple(
         atom
@@ -112,7 +112,7 @@ def _untwisted(twist: Atom, defined: set[Atom]) -> Product | None:
 @remembered
 def _positive_signs(tree: Tree) -> tuple[Product, ...]:
     """Products of signs that are +1 wherever the tree is defined."""
-    nodes = list(_evaluated(tree))
+    nodes = list(evaluated(tree))
     positive = [node.parts[0] for node in nodes if _needs_positive(node)]
     if positive or any(isinstance(node, Function) and node.name == "abs" for node in nodes):
         positive += [node for node in nodes if node.is_scalar and _is_definite(node)]

@@ -5,9 +5,10 @@ So Σⱼ Aᵢⱼ xⱼ becomes eᵢᵀ A x. The indices that are left, as in Σ�
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations, product
+from fractions import Fraction
+from itertools import permutations, product
 
-from fisher_grader.symbolic.algebra import normal, products, rules
+from fisher_grader.symbolic.algebra import normal, products, rules, scalars
 from fisher_grader.symbolic.algebra.atoms import Atom, Powers, Rational, free_in, letter
 from fisher_grader.symbolic.algebra.factoring import is_generic, reciprocal
 from fisher_grader.symbolic.algebra.form import (
@@ -32,11 +33,11 @@ from fisher_grader.symbolic.algebra.renaming import (
     renamed_tree,
     summand,
 )
-from fisher_grader.symbolic.algebra.spelling import powers_tree
-from fisher_grader.symbolic.algebra.switches import delta
+from fisher_grader.symbolic.algebra.spelling import atom_tree, powers_tree
+from fisher_grader.symbolic.algebra.switches import in_one_class, indicator
 from fisher_grader.symbolic.budget import remembered, spend
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.nodes import Filled, Unit
+from fisher_grader.symbolic.nodes import Filled, Sign, Unit
 
 _MAX_NESTED_SUMS = 5
 
@@ -56,9 +57,12 @@ def summed(form: Form, indices: Sequence[Atom]) -> Form:
 def substituted(word: Powers, powers: Powers, names: Names) -> Form:
     """With other places for some indices. Two may become one, so every rule is tried again."""
     kept = tuple(pair for pair in powers if pair[0].free.isdisjoint(names))
-    moved = tuple(pair for pair in powers if pair not in kept)
+    moved = tuple(pair for pair in powers if pair not in kept and pair[0].op != "negative")
+    counted = (atom for atom, _ in powers if atom.op == "negative" and not atom.free.isdisjoint(names))
     try:
         value = normal.scalar(renamed_tree(powers_tree(moved), names)) * Polynomial({kept: 1})
+        for atom in counted:
+            value *= scalars.negatives(normal.factored(renamed_tree(atom_tree(atom.inside), names)))
         if free_in(word).isdisjoint(names):
             return Form.of(word, value)
         return normal.normal(renamed_tree(powers_tree(word), names)).scaled(value)
@@ -70,12 +74,27 @@ def substituted(word: Powers, powers: Powers, names: Names) -> Form:
 @remembered
 def _summed_term(word: Powers, powers: Powers, indices: tuple[Atom, ...]) -> Form:
     spend(10)
-    for step in (_without_delta, _with_inner_sum_opened, _with_one_class, _contracted):
+    for step in (_without_delta, _with_inner_sum_opened, _contracted):
         if (simpler := step(word, powers, indices)) is not None:
             return simpler
-    if (fractions := split_fraction(powers, indices)) is not None:
-        return summed(Form.of(word, fractions), indices)
-    return _named(word, powers, indices)
+    for scalars_step in (in_one_class(powers), split_fraction(powers, indices)):
+        if scalars_step is not None:
+            return summed(Form.of(word, scalars_step), indices)
+    return _oriented(word, powers, indices)
+
+
+def _oriented(word: Powers, powers: Powers, indices: tuple[Atom, ...]) -> Form:
+    """The sums over i < j and over i > j make up the one over i ≠ j, so only one of the two is needed."""
+    named = _named(word, powers, indices)
+    orders = [atom for atom, _ in powers if atom.op == "above" and len(atom.free.intersection(indices)) > 1]
+    if len(orders) != 1:
+        return named
+    rest = tuple(pair for pair in powers if pair[0] != orders[0])
+    other = _named(word, tuple(sorted([*rest, (Atom("above", -orders[0].inside, True), 1)])), indices)
+    if str(named) < str(other):
+        return named
+    both = summed(Form.of(word, Polynomial({rest: 1}) * indicator(Sign.UNEQUAL, orders[0].inside)), indices)
+    return both.scaled(Polynomial.constant(Fraction(1, 2))) if named == other else both - other
 
 
 def _without_delta(word: Powers, powers: Powers, indices: tuple[Atom, ...]) -> Form | None:
@@ -93,16 +112,6 @@ def _with_inner_sum_opened(word: Powers, powers: Powers, indices: tuple[Atom, ..
         if atom.op == "sum" and exponent > 0 and not atom.free.isdisjoint(indices):
             _, inside, inner = opened(summand(atom), [*indices, *free_in(word, powers)])
             return summed(Form.of(word, monomial([*powers, (atom, -1)]) * inside), [*indices, *inner])
-    return None
-
-
-def _with_one_class(word: Powers, powers: Powers, indices: tuple[Atom, ...]) -> Form | None:
-    """A point is in one class, so zᵢₖ zᵢₗ is δₖₗ zᵢₖ."""
-    members = (a for a, _ in powers if a.op == "binary" and a.inside.name in rules.current().exclusive)
-    for one, other in combinations(members, 2):
-        (*point, k), (*same, other_k) = one.inside.subscripts, other.inside.subscripts
-        if (one.inside.name, point) == (other.inside.name, same):
-            return summed(Form.of(word, monomial([*powers, (other, -1)]) * delta(k, other_k)), indices)
     return None
 
 
@@ -130,9 +139,9 @@ def _known_sums(word: Powers, powers: Powers, index: Atom) -> Iterator[tuple[Pow
         for names in namings(free_in(term.word, term.tied).difference(term.bound), places - {index}):
             if term.bound[0].inside.count == index.inside.count:
                 whole = names | {term.bound[0]: index}
-                scalars = renamed_scalars(term.tied, whole)
-                if set(scalars) <= set(powers):
-                    yield renamed(term.word, whole), scalars, normal.normal(renamed_tree(value, names))
+                tied = renamed_scalars(term.tied, whole)
+                if set(tied) <= set(powers):
+                    yield renamed(term.word, whole), tied, normal.normal(renamed_tree(value, names))
     for atom, exponent in powers:
         if atom.op == "sum" and exponent < 0 and _runs_over(atom.bound, index) and index not in atom.free:
             yield (), renamed_scalars(summand(atom).tied, {atom.bound[0]: index}), Form.of((), of(atom))

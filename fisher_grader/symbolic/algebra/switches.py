@@ -5,10 +5,12 @@ a logarithm or a denominator.
 """
 
 from collections.abc import Callable
+from itertools import combinations
 
-from fisher_grader.symbolic.algebra.atoms import Atom, index_atom
+from fisher_grader.symbolic.algebra import rules
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers, index_atom
 from fisher_grader.symbolic.algebra.factoring import cancelled, factorise, is_nonzero, sign_of
-from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, of
+from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, monomial, of
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Index, Sign, Symbol
@@ -42,6 +44,16 @@ def delta(one: Index, other: Index) -> Polynomial:
     if are_numbers or ("1" in names and not (one.is_letter or other.is_letter)):
         return ZERO
     return of(Atom("delta", of(index_atom(one)) + of(index_atom(other)), positive=True))
+
+
+def in_one_class(powers: Powers) -> Polynomial | None:
+    """A point is in one class, so zᵢₖ zᵢₗ is δₖₗ zᵢₖ. None if the product holds no such pair."""
+    members = (a for a, _ in powers if a.op == "binary" and a.inside.family in rules.current().exclusive)
+    for one, other in combinations(members, 2):
+        (*point, k), (*same, other_k) = one.inside.subscripts, other.inside.subscripts
+        if (one.inside.family, point) == (other.inside.family, same):
+            return monomial([*powers, (other, -1)]) * delta(k, other_k)
+    return None
 
 
 def indicator(sign: Sign, difference: Polynomial) -> Polynomial:
