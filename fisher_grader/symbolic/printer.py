@@ -115,7 +115,7 @@ class _Printer:
             case OverVariable():
                 return self._over_variable(tree), _SUM
             case Derivative(_, expression, variable):
-                sign = self.mark("∇") + self._subscript(self.show(variable))
+                sign = self.mark("∇").strip() + self._subscript(self.show(variable))
                 if isinstance(expression, Named) and expression.is_scalar:
                     return f"{sign} {self.show(expression)}", _POWER
                 return sign + self.bracket(self.show(expression)), _SUM
