@@ -1,5 +1,6 @@
 """Weigh proof and trial into a verdict. A proof or a counterexample is sure, and sampling says it is not."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,7 +21,7 @@ from fisher_grader.symbolic.nodes import (
     Relation,
     Sign,
 )
-from fisher_grader.symbolic.proof import factor, proves, simplified
+from fisher_grader.symbolic.proof import factor, parallel, proves, simplified
 from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.branches import is_root, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
@@ -71,14 +72,15 @@ def _weighed(search: Search) -> Verdict:
     if search.plan.is_constant and trials and all(map(_surely_holds, trials)):
         return _proved("by calculation")
     if (trials or _is_beyond_evaluation(relation)) and _second_try(relation, facts):
-        return _confirmed(search, _proved("by SymPy"), trials[0] if trials else None)
+        return _confirmed(search, _proved("by SymPy"), glance)
     return _sampled(search, trials) if trials else _without_value(search)
 
 
 def _proof(relation: Relation, facts: Facts) -> Verdict | None:
     if relation.sign is Sign.PROPORTIONAL:
         ratio = factor(relation.left, relation.right, facts)
-        return replace(_proved("by algebra"), factor=ratio) if ratio else None
+        is_proved = ratio or parallel(relation.left, relation.right, facts)
+        return replace(_proved("by algebra"), factor=ratio) if is_proved else None
     if relation.sign is Sign.EQUAL:
         if proves(relation.left, relation.right, facts):
             return _proved("by algebra")
@@ -128,9 +130,11 @@ def _confirmed(search: Search, verdict: Verdict, witness: Trial | None) -> Verdi
         return _refuted(search, witness) if witness.failure else verdict
     if facts and not _can_be_met(facts):
         return _UNMET
-    if _is_beyond_evaluation(relation) or not any(map(_has_domain, relation.nodes)):
+    if _is_beyond_evaluation(relation):
         return verdict
-    return _without_value(search)
+    # Values too large to compute, as in x^(10^9), are no sign that there are none.
+    gaps = (undefined_where_defined(side, build.ONE, facts) for side in relation.parts)
+    return _without_value(search) if any(map(_has_domain, relation.nodes)) or any(gaps) else verdict
 
 
 def _has_domain(node: Tree) -> bool:
@@ -147,14 +151,19 @@ def _sampled(search: Search, trials: list[Trial]) -> Verdict:
     if relation.sign not in (Sign.EQUAL, Sign.PROPORTIONAL):
         return _UNDECIDED
     evidence = [trial for trial in trials if trial.is_evidence]
-    rest: Tree = relation
-    if relation.sign is Sign.EQUAL and any(jumps(node) or turns(node) for node in relation.nodes):
-        with suppress(ReadError):
-            rest = simplified(build.subtract(relation.left, relation.right), facts)
-    if not is_convincing(search, evidence, rest, partial(_keeps_sign, facts=facts)):
+    keeps_sign = partial(_keeps_sign, facts=facts)
+    if not any(is_convincing(search, evidence, rest, keeps_sign) for rest in _differences(relation, facts)):
         return _UNDECIDED
     where = f"to {PLACES} decimal places" if search.plan.is_constant else f"at {len(evidence)} random points"
     return Verdict(True, "sampling", f"No proof was found, but the sides agree {where}.")
+
+
+def _differences(relation: Relation, facts: Facts) -> Iterator[Tree]:
+    """As written, then without the absolute values and roots that algebra can cancel."""
+    yield relation
+    if relation.sign is Sign.EQUAL:
+        with suppress(ReadError):
+            yield simplified(build.subtract(relation.left, relation.right), facts)
 
 
 def _keeps_sign(tree: Tree, facts: Facts) -> bool:

@@ -22,6 +22,7 @@ from fisher_grader.symbolic.printer import plain
 from fisher_grader.symbolic.proof import factor, proves
 from fisher_grader.symbolic.sampling import agrees
 from fisher_grader.symbolic.sampling.branches import is_variable_root, jumps, turns
+from fisher_grader.symbolic.sampling.facts import holds_at
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.sampling.values import truth
 from fisher_grader.symbolic.sizes import SCALAR
@@ -58,7 +59,9 @@ def diagnosed(verdict: Verdict, relation: Relation, facts: Facts, trial: Trial) 
         return named
     if relation.sign is Sign.EQUAL and not any(map(jumps, relation.nodes)):
         for slip, words, more in islice(_suppositions(relation), _MAX_SUPPOSITIONS):
-            if _holds_throughout(relation, facts + more):
+            # What the counterexample meets cannot be what is missing.
+            is_met = slip != "independence" and holds_at(more, replace(trial.sample, fixed=trial.sample.used))
+            if not is_met and _holds_throughout(relation, facts + more):
                 return replace(verdict, explanation=words, slip=slip)
     return verdict
 
@@ -90,16 +93,17 @@ def _is_worth_naming(ratio: Tree, side: Tree) -> bool:
 
 
 def _misdirected(verdict: Verdict, relation: Relation, facts: Facts) -> Verdict | None:
-    """Only a proof can show that another inequality holds."""
-    from fisher_grader.symbolic.bounds import proof_of
+    """Points cannot show that another inequality holds, so this only asks."""
 
     weaker = _WEAKER.get(relation.sign, relation.sign)
     for sign, slip, words in (
-        (weaker, "strict", f"The sides can be equal, so it holds only with {weaker}."),
-        (weaker.mirrored, "direction", "The inequality points the wrong way."),
+        (weaker, "strict", f"The sides can be equal. Should the sign be {weaker}?"),
+        (weaker.mirrored, "direction", "Does the inequality point the wrong way?"),
     ):
-        other = replace(relation, sign=sign)
-        if sign != relation.sign and agrees(other, facts) and proof_of(other, facts):
+        search = Search(replace(relation, sign=sign), facts)
+        if sign != relation.sign and not search.refuting(
+            chain(search.plan.generic(6), islice(search.plan.small(), 0, 40, 2))
+        ):
             return replace(verdict, explanation=words, slip=slip)
     return None
 

@@ -51,6 +51,16 @@ def jumps(node: Tree) -> bool:
     return False
 
 
+def is_smooth(node: Tree) -> bool:
+    """The root of a matrix, arcsin and arctan each pick one branch, which may not be the same everywhere."""
+    match node:
+        case Power(exponent=exponent) if not node.is_scalar:
+            return _is_whole(exponent)
+        case Function("arcsin" | "arctan"):
+            return False
+    return not (turns(node) or jumps(node))
+
+
 def _is_continuous(tree: Tree) -> bool:
     return any(symbol.kind not in _WHOLE for symbol in tree.symbols)
 

@@ -15,7 +15,7 @@ from fisher_grader.symbolic import build
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.nodes import Cases, Facts, Power, Relation, Sign, Transpose
 from fisher_grader.symbolic.sampling import values
-from fisher_grader.symbolic.sampling.branches import jumps, turns
+from fisher_grader.symbolic.sampling.branches import is_smooth, jumps, turns
 from fisher_grader.symbolic.sampling.draws import Point, Sample
 from fisher_grader.symbolic.sampling.evaluation import Evaluation, Outcome, Places
 from fisher_grader.symbolic.sampling.facts import holds_at, meeting
@@ -26,7 +26,7 @@ from fisher_grader.symbolic.tree import Tree
 
 _STEPS, _AMPLE_STEPS, _AMPLE_TRIALS = 120_000, 6_000, 12
 """The most work on one run of points. Once enough of them have been tried, far less will do."""
-_AIMED_STEPS, _MAX_AIMS = 4_000, 9
+_AIMED_STEPS, _MAX_AIMS = 2_000, 9
 _MAX_PLACES = 40
 """Of more ways than this to place the free indices, only some are tried."""
 _DENOMINATORS = (1, 2, 4, 10, 100, 1_000)
@@ -102,9 +102,7 @@ class Search:
     @cached_property
     def _is_delicate(self) -> bool:
         """Whether it may hold at most points and fail at a few, as no identity of smooth formulas can."""
-        return self.relation.sign not in "=∝" or any(
-            turns(node) or jumps(node) for node in self.relation.nodes
-        )
+        return self.relation.sign not in "=∝" or not all(map(is_smooth, self.relation.nodes))
 
     def small_points(self) -> Iterator[Point]:
         return chain(self.plan.small(), self.plan.near(self._nodes, small=2))
@@ -124,7 +122,7 @@ class Search:
                     count += 1
                     yield trial
                 steps += evaluation.steps
-            if steps > (most_steps if count < _AMPLE_TRIALS else _AMPLE_STEPS * (1 + 2 * self._is_delicate)):
+            if steps > (most_steps if count < _AMPLE_TRIALS else _AMPLE_STEPS * (1 + self._is_delicate)):
                 return
 
     def _tried(self, evaluation: Evaluation) -> Trial | None:
@@ -146,18 +144,27 @@ class Search:
         return self.first(points, lambda trial: trial.failure)
 
     def witness(self, wanted: Callable[[Trial], object] = bool) -> Trial | None:
-        """Any point at which the facts are met and both sides have a value."""
-        runs = (islice(self.plan.small(), 16), self.generic_points(), self.small_points())
+        """A point at which the facts are met and both sides have a value, other than by a lucky zero."""
+        small = (point for point in self.small_points() if self.facts or not point.style.edges)
+        runs = (islice(small, 16), self.generic_points(), small)
         return next(filter(None, (self.first(points, wanted) for points in runs)), None)
 
     def everywhere(self) -> Iterator[Trial]:
-        return chain(self.trials(self.small_points()), self.trials(self.generic_points()), self._aimed())
+        plan, runs = self.plan, [self.small_points(), self.generic_points()]
+        if self._is_delicate:
+            runs = [
+                plan.small(),
+                plan.generic(),
+                *(plan.near(self._nodes, small) for small in (2, 0)),
+                plan.extreme(),
+            ]
+        return chain(*map(self.trials, runs), self._aimed())
 
     def _aimed(self) -> Iterator[Trial]:
         """Trials in places that chance would miss, each reached by taking one more fact."""
         for aim in islice(dict.fromkeys(self._aims()), 0 if self.plan.is_constant else _MAX_AIMS):
-            points = chain(islice(self.plan.small(), 0, 48, 8), self.plan.generic(4))
-            yield from self.trials(points, (aim,), _AIMED_STEPS)
+            for points in (islice(self.plan.small(), 0, 48, 8), self.plan.generic(4)):
+                yield from self.trials(points, (aim,), _AIMED_STEPS)
 
     def _aims(self) -> Iterator[Relation]:
         """The opposite of the claim, as x = 17 for x ≠ 17. Then each side of a turn, and each boundary."""
