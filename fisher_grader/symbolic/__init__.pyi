@@ -33,6 +33,7 @@ from .nodes import (
     Unit,
 )
 from .printer import latex, plain
+from .proof import solve
 from .reading.cursor import Head, canonical, read_head
 from .reading.lexer import Token, split_chain, tokenize, with_backslashes
 from .reading.spellings import SIGNS
@@ -106,6 +107,7 @@ __all__ = [
     "opened",
     "plain",
     "read_head",
+    "solve",
     "split_chain",
     "tokenize",
     "with_backslashes",
