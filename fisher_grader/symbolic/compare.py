@@ -60,6 +60,9 @@ def _weighed(search: Search) -> Verdict:
     glance = search.first(search.plan.glance())
     if glance and glance.failure:
         return _refuted(search, glance)
+    # An inequality may fail at few points, and a search for its proof costs more than these do.
+    if relation.sign not in "=∝" and (trial := search.refuting(islice(search.plan.small(), 0, 48, 2))):
+        return _refuted(search, trial)
     if relation.sign is Sign.PROPORTIONAL and (verdict := _with_zero(search, glance)):
         return verdict
     if verdict := _proof(relation, facts):

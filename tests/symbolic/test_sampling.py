@@ -68,6 +68,16 @@ ALIKE = ("X_i: random; mu: real; sigma: positive", r"E[X_i] = \mu", r"Var(X_i) =
             r"E[(X_i - \mu)^3] = 0",
         ),
         (
+            setting(*ALIKE, r"Cov(X_i, X_j) = 0 \text{ for } i \ne j", i="n", j="n"),
+            r"Var(\sum_i X_i) = n \sigma^2",
+            "E[X_1^2 X_2] = E[X_1^2] E[X_2]",
+        ),
+        (
+            setting("u_i: vector(p)", r"u_i^T u_j = \delta_{ij}", i="r", j="r"),
+            r"tr(\sum_i u_i u_i^T) = r",
+            r"\sum_i u_i u_i^T = I",
+        ),
+        (
             setting("e: random vector(n); s: positive", "E[e] = 0", "E[e e^T] = s^2 I"),
             "E[e^T e] = n s^2",
             "E[(e^T e)^2] = n^2 s^4",

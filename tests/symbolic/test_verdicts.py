@@ -45,7 +45,9 @@ def test_a_proportion_comes_with_its_factor():
 
 
 def test_sampling_is_reported_as_such():
-    verdict = SCALARS.equal(r"\sin(2 \arctan x)", "2x/(1 + x^2)")
+    verdict = MATRICES.equal(
+        "(S_W^2)^{1/2} (A + B)^{40}", "S_W (A + B)^{20} (A + B)^{20} + tr((S_1^2)^{1/2} - S_1) I"
+    )
     assert (verdict.holds, verdict.basis) == (True, "sampling")
     assert "No proof" in verdict.message
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
-from itertools import product
 from random import Random
 
 from flint import fmpq, fmpq_mat
 
-from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.errors import Undefined
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Function, Relation, Sign, Symbol
 from fisher_grader.symbolic.sampling import values
@@ -16,6 +15,7 @@ from fisher_grader.symbolic.sampling.degrees import degree
 from fisher_grader.symbolic.sampling.draws import Cell, drawn_by, orthogonal
 from fisher_grader.symbolic.sampling.system import DISCRETE, Cells, System, coordinates, moved, shaped
 from fisher_grader.symbolic.sampling.values import HALF, ONE, ZERO, Value
+from fisher_grader.symbolic.sampling.whitening import decorrelated, whitened
 from fisher_grader.symbolic.shorthand import opened
 
 _REDRAWS = 12
@@ -28,7 +28,7 @@ def proposals(system: System, fact: Relation, met: Sequence[Relation], cells: Ce
     cells = {**cells, **system.sides(met, cells)[1], **read}
     names = system.random.sample(sorted({cell.name for cell in read}), len({cell.name for cell in read}))
     yield from _of_low_rank(system, fact, cells)
-    for move in (_solved, _scaled, _orthonormal, _whitened):
+    for move in (_solved, _scaled, _orthonormal, whitened, decorrelated):
         for name in names:
             block = [cell for cell in cells if cell.name == name]
             with suppress(Undefined):
@@ -123,56 +123,6 @@ def _orthonormal(system: System, facts: list[Relation], cells: Cells, block: lis
         parts = (columns[start : start + first.columns] for start in range(0, width, first.columns))
         numbers = ([entry for row in zip(*part, strict=True) for entry in row] for part in parts)
         yield {**cells, **{cell: shaped(cell, part) for cell, part in zip(block, numbers, strict=True)}}
-
-
-def _whitened(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
-    """Where a Gram matrix or a covariance G should be T, apply a matrix M for which M G Mᵀ = T."""
-    fact, name, style = facts[-1], block[0].name, system.point.style
-    degrees = [degree(side, name) for side in fact.parts]
-    if fact.sign is not Sign.EQUAL or sorted(degrees) != [0, 2] or block[0].kind in DISCRETE:
-        return
-    if not (fact.left.is_scalar or fact.left.shape.is_square):
-        return
-    steps = []
-    for sides, read in system.instances(fact, cells):
-        gram, target = sides if degrees[0] else reversed(sides)
-        wanted = _cholesky(target)
-        if not style.small and values.is_matrix(gram) and not values.is_nonzero(gram.det()):
-            # The rank is highest at a generic point, so these sizes allow no solution.
-            raise OutOfReach
-        change = values.times(wanted, values.matrix_power(_cholesky(gram), -ONE))
-        if style.small and not values.is_exact(change):
-            return
-        steps.append((change, [cell for cell in read if cell.name == name]))
-    size = len(values.rows_of(steps[0][0]))
-    for is_centred, is_left in product((False, True) if block[0].outcome else (False,), (True, False)):
-        is_free = size == 1 or block[0].kind in (Kind.REAL, Kind.NONZERO, Kind.INVERTIBLE, Kind.RANDOM)
-        if is_free and size in (1, block[0].rows if is_left else block[0].columns):
-            proposal = dict(cells)
-            for change, own in steps:
-                for cell in own:
-                    centre = system.mean(cell, cells) if is_centred else cells[cell] * 0
-                    offset = values.minus(cells[cell], centre)
-                    turned = (
-                        values.times(change, offset)
-                        if is_left or size == 1
-                        else values.times(offset, change.transpose())
-                    )
-                    proposal[cell] = values.plus(centre, turned)
-            yield proposal
-
-
-def _cholesky(square: Value) -> Value:
-    """The lower triangular L for which L Lᵀ is this matrix. Raises Undefined unless it is definite."""
-    rows = values.rows_of(square)
-    lower = [[ZERO] * len(rows) for _ in rows]
-    for row in range(len(rows)):
-        for column in range(row + 1):
-            rest = rows[row][column] - sum(a * b for a, b in zip(lower[row], lower[column], strict=True))
-            if row == column and not rest > 0:
-                raise Undefined
-            lower[row][column] = values.power(rest, HALF) if row == column else rest / lower[column][column]
-    return values.matrix(len(rows), len(rows), [entry for line in lower for entry in line])
 
 
 def _of_low_rank(system: System, fact: Relation, cells: Cells) -> Iterator[Cells]:

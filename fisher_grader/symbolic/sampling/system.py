@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial, reduce
+from functools import partial
 from random import Random
 from typing import NamedTuple, TypeAlias
 
@@ -91,14 +91,9 @@ class System:
             self.spend(evaluation.steps)
             yield sides, evaluation.sample.used
 
-    def mean(self, cell: Cell, cells: Cells) -> Value:
-        """Of the random value that this cell holds at one outcome."""
-        sample, same = Sample(self.point, self.space), cell._replace(outcome=())
-        self.spend(len(cells) // 4)
-        own = (other for other in cells if other._replace(outcome=()) == same)
-        return reduce(
-            values.plus, (values.times(sample.chance(dict(one.outcome)), cells[one]) for one in own)
-        )
+    def chance(self, cell: Cell) -> Value:
+        """Of the outcome at which a random symbol has this cell's value."""
+        return Sample(self.point, self.space).chance(dict(cell.outcome))
 
     def spend(self, steps: int) -> None:
         self.steps += steps
