@@ -23,7 +23,7 @@ from fisher_grader.symbolic.nodes import (
 )
 from fisher_grader.symbolic.proof import factor, parallel, proves, simplified
 from fisher_grader.symbolic.sampling import values
-from fisher_grader.symbolic.sampling.branches import is_root, is_variable_root, jumps, turns
+from fisher_grader.symbolic.sampling.branches import is_root, is_smooth, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
 from fisher_grader.symbolic.sampling.evidence import is_convincing
 from fisher_grader.symbolic.sampling.examples import counterexample, describe
@@ -65,7 +65,9 @@ def _weighed(search: Search) -> Verdict:
         return _refuted(search, trial)
     if relation.sign is Sign.PROPORTIONAL and (verdict := _with_zero(search, glance)):
         return verdict
-    if verdict := _proof(relation, facts):
+    # Taking the cases of |x| in turn is slow, and points often refute such an equation at once.
+    has_cases = relation.sign is Sign.EQUAL and any(map(turns, relation.nodes))
+    if verdict := _by_algebra(relation, facts) or (None if has_cases else _by_bounds(relation, facts)):
         return _confirmed(search, verdict, glance)
     trials = []
     for trial in search.everywhere():
@@ -74,29 +76,34 @@ def _weighed(search: Search) -> Verdict:
         trials.append(trial)
     if search.plan.is_constant and trials and all(map(_surely_holds, trials)):
         return _proved("by calculation")
+    if has_cases and (verdict := _by_bounds(relation, facts)):
+        return _confirmed(search, verdict, glance)
     if (trials or _is_beyond_evaluation(relation)) and _second_try(relation, facts):
         return _confirmed(search, _proved("by SymPy"), glance)
     return _sampled(search, trials) if trials else _without_value(search)
 
 
-def _proof(relation: Relation, facts: Facts) -> Verdict | None:
+def _by_algebra(relation: Relation, facts: Facts) -> Verdict | None:
+    left, right = relation.parts
     if relation.sign is Sign.PROPORTIONAL:
-        ratio = factor(relation.left, relation.right, facts)
-        is_proved = ratio or parallel(relation.left, relation.right, facts)
-        return replace(_proved("by algebra"), factor=ratio) if is_proved else None
-    if relation.sign is Sign.EQUAL:
-        if proves(relation.left, relation.right, facts):
-            return _proved("by algebra")
-        if not (facts or any(map(_needs_bounds, relation.nodes))):
-            return None
+        ratio = factor(left, right, facts)
+        return replace(_proved("by algebra"), factor=ratio) if ratio or parallel(left, right, facts) else None
+    return _proved("by algebra") if relation.sign is Sign.EQUAL and proves(left, right, facts) else None
+
+
+def _by_bounds(relation: Relation, facts: Facts) -> Verdict | None:
+    if relation.sign is Sign.PROPORTIONAL:
+        return None
+    if (
+        relation.sign is Sign.EQUAL
+        and not (facts or relation.has(Extremum))
+        and all(map(is_smooth, relation.nodes))
+    ):
+        return None
     from fisher_grader.symbolic.bounds import proof_of
 
     reason = proof_of(relation, facts)
     return _proved(reason) if reason else None
-
-
-def _needs_bounds(node: Tree) -> bool:
-    return isinstance(node, Extremum) or jumps(node) or turns(node) is not None
 
 
 def _second_try(relation: Relation, facts: Facts) -> bool:
@@ -170,7 +177,9 @@ def _differences(relation: Relation, facts: Facts) -> Iterator[Tree]:
 
 
 def _keeps_sign(tree: Tree, facts: Facts) -> bool:
-    return any(_proof(build.relation(sign, tree, build.ZERO), facts) for sign in (Sign.GREATER, Sign.LESS))
+    return any(
+        _by_bounds(build.relation(sign, tree, build.ZERO), facts) for sign in (Sign.GREATER, Sign.LESS)
+    )
 
 
 def _with_zero(search: Search, glance: Trial | None) -> Verdict | None:

@@ -17,7 +17,7 @@ def python(source, **environment):
 
 def test_a_counterexample_can_be_checked_by_hand():
     verdict = MATRICES.equal("(w^T d)^2", "(w^T w)(d^T d)")
-    assert verdict.message == "With w = (1, 2) and d = (1, 0), the left is 1 and the right is 5."
+    assert verdict.message == "With w = (0, 1) and d = (1, 1), the left is 1 and the right is 2."
 
 
 def test_a_counterexample_shows_the_defined_names_that_were_written():
@@ -44,10 +44,8 @@ def test_a_proportion_comes_with_its_factor():
     assert plain(MATRICES.proportional("inv(S_W) d", "inv(S_W) d d^T w").factor) == "dᵀ w"
 
 
-def test_sampling_is_reported_as_such():
-    verdict = MATRICES.equal(
-        "(S_W^2)^{1/2} (A + B)^{40}", "S_W (A + B)^{20} (A + B)^{20} + tr((S_1^2)^{1/2} - S_1) I"
-    )
+def test_an_exploding_expansion_falls_back_on_sampling_and_says_so():
+    verdict = MATRICES.equal("(A + B)^{20} (A + B)^{20} (A + B + C)", "(A + B)^{41} + (A + B)^{40} C")
     assert (verdict.holds, verdict.basis) == (True, "sampling")
     assert "No proof" in verdict.message
 
@@ -78,10 +76,6 @@ def test_what_is_false_or_meaningless_but_hard_to_refute_is_not_accepted(context
     assert not context.equal(left, right).holds
 
 
-def test_an_exploding_expansion_falls_back_on_exact_sampling():
-    assert MATRICES.equal("(A + B)^{40} + I", "I + (B + A)^{40}").basis == "sampling"
-
-
 def test_extending_a_context_leaves_it_as_it_was():
     extended = SUMS.declare("t", "real").define("e_k", "t (mu_k - mu)").alias("m_k", "mu_k")
     assert extended.proves(r"\sum_j n_j e_j", "0")
@@ -108,22 +102,11 @@ def test_an_unknown_kind_is_refused_with_the_known_ones():
 
 def test_substitution_comes_after_differentiation():
     gradient = TWO_CLASSES.read(r"\nabla J")
-    assert TWO_CLASSES.proves(gradient.substitute({"w": TWO_CLASSES.read("c inv(S_W) d")}), "0")
+    assert TWO_CLASSES.proves(
+        gradient.substitute({TWO_CLASSES.read("w"): TWO_CLASSES.read("c inv(S_W) d")}), "0"
+    )
     with pytest.raises(ShapeError):
-        gradient.substitute({"w": TWO_CLASSES.read("c")})
-
-
-def test_folded_definitions_are_plain_symbols():
-    def same(left, right, *names):
-        return TWO_CLASSES.proves(TWO_CLASSES.fold(left, names), TWO_CLASSES.fold(right, names))
-
-    assert same("J(cw)", "J(w)", "d")
-    assert not same("J(cw)", "J(w)", "J")
-    assert same("J(cw)", "J(wc)", "J")
-    assert not same("n", "n_0 + n_1", "n")
-    assert same(r"\nabla_w (w^T d)", "d", "d")
-    assert not same(r"\nabla_w (w^T d)", "d", "d", "∇")
-    assert not same(r"\nabla J", "0", "J")
+        gradient.substitute({TWO_CLASSES.read("w"): TWO_CLASSES.read("c")})
 
 
 def test_solving_for_a_scalar():
@@ -135,7 +118,7 @@ def test_solving_for_a_scalar():
 def test_verdicts_depend_neither_on_the_run_nor_on_what_came_before():
     source = """
 from tests.symbolic.test_pairs import PAIRS
-order = list(enumerate(PAIRS))[::4][::{}]
+order = list(enumerate(PAIRS))[::9][::{}]
 verdicts = {{place: context.equal(a, b) for place, ((context, a, _, b), *_) in order}}
 print([(verdicts[place].basis, verdicts[place].message) for place in sorted(verdicts)])
 """

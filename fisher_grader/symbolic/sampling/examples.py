@@ -46,7 +46,7 @@ def counterexample(relation: Relation, facts: Facts, trial: Trial) -> Counterexa
     if point and derived:
         point += f" (so {_listed([*derived.values()])})"
     digits = next((count for count in _DIGITS if _show(left, count) != _show(right, count)), _DIGITS[0])
-    return Counterexample(point, _show(left, digits), _show(right, digits))
+    return Counterexample(point.replace("= ≈", "≈ "), _show(left, digits), _show(right, digits))
 
 
 def describe(tree: Tree, facts: Facts, sample: Sample, at: Places) -> str:

@@ -13,7 +13,7 @@ from flint import fmpq
 
 from fisher_grader.symbolic import build
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
-from fisher_grader.symbolic.nodes import Cases, Facts, Power, Relation, Sign, Transpose
+from fisher_grader.symbolic.nodes import Add, Cases, Facts, Power, Relation, Sign, Transpose
 from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.branches import is_smooth, jumps, turns
 from fisher_grader.symbolic.sampling.draws import Point, Sample
@@ -167,10 +167,18 @@ class Search:
                 yield from self.trials(points, (aim,), _AIMED_STEPS)
 
     def _aims(self) -> Iterator[Relation]:
-        """The opposite of the claim, as x = 17 for x ≠ 17. Then each side of a turn, and each boundary."""
+        """The opposite of the claim, as x = 17 for x ≠ 17. Then where a square is 0, and around each turn."""
         if self.relation.sign in _OPPOSITES:
             yield replace(self.relation, sign=_OPPOSITES[self.relation.sign])
         for node in self.relation.nodes:
+            is_strict = self.relation.sign.is_strict or self.relation.sign is Sign.UNEQUAL
+            if (
+                is_strict
+                and isinstance(node, Power)
+                and node.exponent == build.TWO
+                and isinstance(node.base, Add)
+            ):
+                yield build.equation(node.base, build.ZERO)
             if isinstance(node, Cases) and (turns(node) or jumps(node)):
                 yield replace(node.condition, sign=Sign.EQUAL)
             if (inside := turns(node)) and not (isinstance(node, Power) and inside.has(Transpose)):
