@@ -138,9 +138,9 @@ def _confirmed(search: Search, verdict: Verdict, witness: Trial | None) -> Verdi
         return _refuted(search, trial)
     if witness := witness or search.witness():
         return _refuted(search, witness) if witness.failure else verdict
-    if facts and not _can_be_met(facts):
+    if not _can_be_met(tuple(fact for fact in facts if not fact.has(OverVariable))):
         return _UNMET
-    if _is_beyond_evaluation(relation):
+    if any(map(_is_beyond_evaluation, (relation, *facts))):
         return verdict
     # Values too large to compute, as in x^(10^9), are no sign that there are none.
     gaps = (undefined_where_defined(side, build.ONE, facts) for side in relation.parts)
@@ -208,7 +208,7 @@ def _with_zero(search: Search, glance: Trial | None) -> Verdict | None:
 def _without_value(search: Search) -> Verdict:
     """No point gave both sides a value, as with log x and log(-x), or with 1/0."""
     relation, facts = search.relation, search.facts
-    if facts and not _can_be_met(facts):
+    if not _can_be_met(facts):
         return _UNMET
     if _is_beyond_evaluation(relation):
         return _UNDECIDED

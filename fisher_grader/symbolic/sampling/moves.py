@@ -26,7 +26,11 @@ def proposals(system: System, fact: Relation, met: Sequence[Relation], cells: Ce
     """`met` are the facts that hold already, and should go on holding."""
     read = system.sides([fact], cells)[1]
     cells = {**cells, **system.sides(met, cells)[1], **read}
-    names = system.random.sample(sorted({cell.name for cell in read}), len({cell.name for cell in read}))
+    names = sorted({cell.name for cell in read})
+    system.random.shuffle(names)
+    if system.point.style.small:
+        # For E[X] = μ, it is plainer to change μ than the values of X.
+        names.sort(key={cell.name for cell in read if cell.outcome}.__contains__)
     yield from _of_low_rank(system, fact, cells)
     for move in (_solved, _scaled, _orthonormal, whitened, decorrelated):
         for name in names:

@@ -211,7 +211,8 @@ class Search:
 
 def _exactly(value: Value) -> Value:
     """The centre of a ball, or of each in a matrix."""
-    numbers = [fmpq(*float(entry).as_integer_ratio()) for entry in values.entries(value)]
+    centres = (entry.mid().man_exp() for entry in values.entries(value))
+    numbers = [digits * fmpq(2) ** int(exponent) for digits, exponent in centres]
     return values.matrix(value.nrows(), value.ncols(), numbers) if values.is_matrix(value) else numbers[0]
 
 
