@@ -16,11 +16,10 @@ from fisher_grader.symbolic import build
 from fisher_grader.symbolic.bounds import extrema
 from fisher_grader.symbolic.bounds.known import Known, Proof, gap_of, together
 from fisher_grader.symbolic.bounds.orders import Prover
-from fisher_grader.symbolic.bounds.signs import ASSUMED, is_nonzero
+from fisher_grader.symbolic.bounds.signs import ASSUMED, given_a_value, is_nonzero, simpler
 from fisher_grader.symbolic.bounds.tidy import minus, negated, tidy
 from fisher_grader.symbolic.errors import OutOfReach, ReadError
 from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Function, Relation, Sign
-from fisher_grader.symbolic.proof import simplified
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_GROUNDS = 3
@@ -52,7 +51,7 @@ def _is_piecewise(node: Tree) -> bool:
 def _proof(relation: Relation, known: Known) -> Proof | None:
     if relation in known.facts:
         return Proof(True, (ASSUMED,))
-    prover, known = Prover(), known.given_a_value(relation)
+    prover, known = Prover(), given_a_value(relation, known)
     if relation.has(Extremum):
         return extrema.about(relation, known, prover)
     if gap := gap_of(relation):
@@ -60,8 +59,11 @@ def _proof(relation: Relation, known: Known) -> Proof | None:
     difference = minus(tidy(relation.left), tidy(relation.right))
     if relation.sign is Sign.EQUAL and difference.is_scalar and any(map(_is_piecewise, difference.nodes)):
         return together(prover.prove(side, known) for side in (difference, negated(difference)))
+    if relation.sign is Sign.EQUAL and isinstance(difference, Function) and difference.name == "det":
+        size = tidy(build.count(difference.argument.shape.rows))
+        return prover.prove(minus(size, Function("rank", difference.argument)), known, strict=True)
     if relation.sign is Sign.UNEQUAL:
-        if is_nonzero(difference, known) or is_nonzero(tidy(simplified(difference, known.facts)), known):
+        if is_nonzero(difference, known) or is_nonzero(simpler(difference, known), known):
             return Proof(True, ("the fact that no factor of the difference is 0",))
         return prover.either_way(
             difference if difference.is_scalar else tidy(build.inner(difference, difference)), known

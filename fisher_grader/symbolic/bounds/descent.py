@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from fisher_grader.symbolic import build, nodes
 from fisher_grader.symbolic.bounds.known import Known, Proof, above_zero, gap_of, together
 from fisher_grader.symbolic.bounds.reductions import fresh_symbol
-from fisher_grader.symbolic.bounds.signs import is_injective, is_nonzero, is_positive, range_of, sign
+from fisher_grader.symbolic.bounds.signs import is_injective, is_nonzero, is_positive, range_of, sign, simpler
 from fisher_grader.symbolic.bounds.tidy import coefficient, minus, negated, spread, terms, tidy, times
 from fisher_grader.symbolic.calculus import derivative
 from fisher_grader.symbolic.errors import ReadError
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Function, Number, Power, Relation, Sign, Symbol
-from fisher_grader.symbolic.proof import proves, simplified, solve
+from fisher_grader.symbolic.proof import proves, solve
 from fisher_grader.symbolic.tree import Tree
 
 if TYPE_CHECKING:
@@ -35,9 +35,8 @@ def at(tree: Tree, variable: Symbol, point: Tree) -> Tree:
 
 def slope(tree: Tree, variable: Symbol, known: Known) -> Tree:
     """Facts are kept out of it, since they need not hold as the variable moves."""
-    return tidy(
-        simplified(derivative(tree, variable), tuple(f for f in known.facts if not f.depends_on(variable)))
-    )
+    fixed = Known(tuple(fact for fact in known.facts if not fact.depends_on(variable)))
+    return simpler(derivative(tree, variable), fixed)
 
 
 def by_lowest_point(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: int) -> Proof | None:
@@ -103,21 +102,19 @@ def falls_to(
         return None
     if not has_value(prover, tree, known, depth, variable, point):
         return None
-    try:
+    with suppress(ReadError):
+        # The simpler gradient may have no value at a point on the edge.
+        start = simpler(at(derivative(tree, variable).meaning, variable, point), line)
         gradient = slope(tree, variable, known)
-        return _by_convexity(prover, gradient, variable, point, line, depth) or _by_slopes(
-            prover, gradient, variable, point, line, depth
-        )
-    except ReadError:
-        return None
+        is_uphill = prover.prove(tidy(build.inner(start, minus(variable, point))), line, False, 0)
+        proof = _by_convexity(prover, gradient, variable, line, depth) if is_uphill else None
+        return proof or _by_slopes(prover, gradient, variable, point, line, depth)
+    return None
 
 
 def _by_convexity(
-    prover: "Prover", gradient: Tree, variable: Symbol, point: Tree, line: Known, depth: int | None
+    prover: "Prover", gradient: Tree, variable: Symbol, line: Known, depth: int | None
 ) -> Proof | None:
-    start = tidy(simplified(at(gradient, variable, point), line.facts))
-    if not prover.prove(tidy(build.inner(start, minus(variable, point))), line, False, depth):
-        return None
     if variable.shape.is_matrix:
         way = fresh_symbol(Kind.REAL, variable.shape, line, gradient, variable)
         curve = spread(tidy(build.inner(slope(build.inner(gradient, way), variable, line), way)))
@@ -150,6 +147,9 @@ def is_allowed(
     """Whether the point meets what the variable's kind and the facts ask of the variable."""
     asked = [above_zero(gap.tree, strict=gap.is_strict) for gap in range_of(variable)]
     asked += [fact for fact in known.facts + known.here if fact.depends_on(variable)]
+    # Put under a sum or an expectation, a point that changes with it would mean something else.
+    if build.is_random(point) or any(fact.indices & point.indices for fact in asked):
+        return False
     if variable.kind is Kind.NONZERO:
         asked.append(Relation(Sign.UNEQUAL, variable, build.zeros(variable.shape)))
     elif not can_vary(variable):

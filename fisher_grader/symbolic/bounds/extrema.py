@@ -9,8 +9,8 @@ from fisher_grader.symbolic.bounds.descent import at
 from fisher_grader.symbolic.bounds.known import Known, Proof, conditions, gap_of
 from fisher_grader.symbolic.bounds.orders import Prover
 from fisher_grader.symbolic.bounds.pieces import Pieces
-from fisher_grader.symbolic.bounds.reductions import fresh_symbol, logarithm
-from fisher_grader.symbolic.bounds.signs import is_nonzero, is_positive, sign
+from fisher_grader.symbolic.bounds.reductions import fresh_symbol, is_exponential, logarithm
+from fisher_grader.symbolic.bounds.signs import given_a_value, is_nonzero, is_positive, sign
 from fisher_grader.symbolic.bounds.tidy import (
     exponent_of,
     factors,
@@ -59,6 +59,8 @@ class Problem:
         yield cost
         while (simpler := self._peeled(cost)) != cost:
             yield (cost := simpler)
+        if not any(map(is_exponential, factors(cost))):
+            return
         if is_positive(cost, self.known):
             yield logarithm(cost, self.known)
         elif is_positive(negated(cost), self.known):
@@ -91,7 +93,14 @@ def about(relation: Relation, known: Known, prover: Prover) -> Proof | None:
         left, right, relate = right, left, relate.mirrored
     if not isinstance(left, Extremum) or left.variable.subscripts or left.indices or build.is_random(left):
         return None
-    # The same letter outside the max, and in the facts, is another symbol.
+    # A fact about the variable may be meant as a constraint, or may speak of the same letter outside the max.
+    if any(
+        fact.depends_on(node.variable)
+        for node in relation.nodes
+        if isinstance(node, Extremum)
+        for fact in known.facts
+    ):
+        return None
     variable = fresh_symbol(left.variable.kind, left.variable.shape, known, relation)
     problem = Problem.of(left, variable, known)
     if left.name.startswith("arg"):
@@ -136,7 +145,7 @@ def _same_optimum(one: Problem, other: Problem, prover: Prover) -> Proof | None:
         for b in changes[1]:
             ratio = build.ONE if a == b else factor(a, b, known.facts)
             if ratio and ratio.symbols.isdisjoint({variable, second}) and is_positive(tidy(ratio), known):
-                return Proof(False, (_INCREASING,))
+                return Proof(False, (_INCREASING,)) if descent.has_value(prover, ratio, known, 0) else None
     return None
 
 
@@ -145,7 +154,7 @@ def _only_lowest_at(problem: Problem, point: Tree, prover: Prover) -> Proof | No
     if not descent.is_allowed(prover, variable, point, known, None):
         return None
     for cost in reversed(list(problem.rescaled())):
-        proof = descent.falls_to(prover, cost, variable, point, known.given_a_value(cost), 1)
+        proof = descent.falls_to(prover, cost, variable, point, given_a_value(cost, known), 1)
         if proof and proof.is_strict:
             return proof.using("a stationary point")
     return None
@@ -154,7 +163,7 @@ def _only_lowest_at(problem: Problem, point: Tree, prover: Prover) -> Proof | No
 def _least_value(problem: Problem, relate: Sign, value: Tree, prover: Prover) -> Proof | None:
     """The least cost is at least a value if every cost is, and at most a value if some cost is."""
     gap, grounds = minus(problem.cost, value), list[str]()
-    known = problem.known.given_a_value(problem.cost)
+    known = given_a_value(problem.cost, problem.known)
     if relate not in (Sign.EQUAL, Sign.AT_LEAST, Sign.AT_MOST):
         return None
     if relate is not Sign.AT_MOST:

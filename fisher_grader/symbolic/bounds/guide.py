@@ -7,14 +7,15 @@ on them, so they may be rough: what they suggest is then confirmed exactly.
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
-from copy import copy
-from functools import reduce
+from copy import deepcopy
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fisher_grader.symbolic import build, functions, nodes
+from fisher_grader.symbolic.bounds import signs
 from fisher_grader.symbolic.bounds.known import Known, gap_of
 from fisher_grader.symbolic.errors import OutOfReach
 from fisher_grader.symbolic.kinds import Kind
@@ -24,6 +25,7 @@ from fisher_grader.symbolic.tree import Tree
 
 Array: TypeAlias = NDArray[Any]
 Places: TypeAlias = Mapping[str, int]
+_Pairs: TypeAlias = tuple[tuple[str, int], ...]
 Scope: TypeAlias = tuple[nodes.Index | None, ...]
 """The sums that something stands inside, outermost first. None is an expectation."""
 
@@ -32,7 +34,8 @@ _SIZES = ((4, 3, 2), (6, 4, 3), (7, 5, 4))
 """For each batch of points, the values that named sizes take. Three batches tell 1, n and n² apart."""
 _WORST_CONDITION = 1e7
 """A matrix past this counts as singular, as its inverse would keep fewer than nine digits."""
-_NEWTON_STEPS, _NUDGE, _MET = 14, 1e-7, 1e-11
+_NEWTON_STEPS, _NUDGE, _MET = 12, 1e-7, 1e-11
+_MAX_SLOPES = 20_000
 _MAX_WORK = 60_000
 """How many nodes one batch evaluates, since nested sums multiply."""
 
@@ -57,13 +60,15 @@ class Batch:
         """Unconstrained numbers, from which each symbol's value is made."""
         self._seed, self._random = seed, np.random.default_rng(seed)
         self._values: dict[object, Array] = {}
+        self._kinds: dict[str, Kind] = {}
+        """For the symbols that the facts show to be positive."""
 
     def length(self, size: Size) -> int:
         return size.at(lambda name: self.sizes.get(name, 3))
 
     def with_value(self, symbol: nodes.Symbol, value: Array) -> "Batch":
         """The same points, but for this symbol."""
-        other = copy(self)
+        other = self.branch()
         other._values = {symbol: value}
         return other
 
@@ -143,7 +148,7 @@ class Batch:
         if symbol.kind is Kind.COUNT:
             return _fixed(1 + (sum(symbol.name.encode()) + sum(places) + self._seed) % 4)
         raw = self._drawn((symbol.name, places), symbol)
-        match symbol.kind:
+        match self._kinds.get(symbol.name, symbol.kind):
             case Kind.POSITIVE:
                 return np.asarray(np.exp(np.arcsinh(raw)))
             case Kind.PROBABILITY:
@@ -161,30 +166,53 @@ class Batch:
         return raw
 
     def meet(self, known: Known, at: Places) -> Array:
-        """Move the points, by Newton's method, until they meet the facts. Returns which of them do."""
+        """Move the points, by Newton's method, until most meet the facts. Returns which of them do."""
+        for symbol in (symbol for fact in known.facts for symbol in fact.symbols):
+            if symbol.kind in (Kind.REAL, Kind.SYMMETRIC) and signs.sign(symbol, known):
+                self._kinds[symbol.name] = Kind.POSITIVE if symbol.is_scalar else Kind.POSITIVE_DEFINITE
         margin = self._random.uniform(0.01, 0.2, size=(self.count, 1))
         for _ in range(_NEWTON_STEPS):
             miss = self._misses(known, at, margin)
-            if not (np.abs(miss) > _MET).any() or not self.raw:
+            moving = np.flatnonzero((np.abs(miss) > _MET).any(axis=1))
+            if len(moving) <= self.count // 4 or not self.raw:
                 break
             start = np.concatenate([raw.reshape(self.count, -1) for raw in self.raw.values()], axis=1)
-            width = start.shape[1]
-            nudged = Batch(self.sizes, self._seed, self.count * width)
-            nudged._move(self.raw, (start[:, None] + _NUDGE * np.eye(width)).reshape(-1, width))
-            after = nudged._misses(known, at, margin.repeat(width, axis=0)).reshape(self.count, width, -1)
-            slopes = np.nan_to_num((after - miss[:, None]) / _NUDGE, posinf=0, neginf=0)
+            miss = np.nan_to_num(miss[moving])
+            ways = self._directions(start[moving], miss.shape[1])
+            nudged = self.branch(len(moving) * ways.shape[1])
+            nudged._move(self.raw, (start[moving, None] + _NUDGE * ways).reshape(nudged.count, -1))
+            after = nudged._misses(known, at, margin[moving].repeat(ways.shape[1], axis=0))
+            slopes = (after.reshape(*ways.shape[:2], -1) - miss[:, None]) / _NUDGE
+            slopes = np.nan_to_num(slopes, posinf=0, neginf=0)
             damped = slopes.swapaxes(1, 2) @ slopes + 1e-9 * np.eye(miss.shape[1])
-            step = (slopes @ _inverse(damped, np.inf) @ np.nan_to_num(miss)[..., None])[..., 0]
-            self._move(
-                self.raw, start - np.nan_to_num(step) / np.maximum(1, np.abs(step).max(1, keepdims=True) / 2)
-            )
-        return np.asarray((np.abs(self._misses(known, at, 0 * margin)) < 100 * _MET).all(axis=1))
+            amounts = slopes @ _inverse(damped, np.inf) @ miss[..., None]
+            step = np.nan_to_num((amounts * ways).sum(axis=1))
+            start[moving] -= step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 2)
+            self._move(self.raw, start)
+        return np.asarray((np.abs(self._misses(known, at, 0 * margin)) < _MET).all(axis=1))
+
+    def _directions(self, start: Array, misses: int) -> Array:
+        """Where each point may move: each symbol may grow, and a few random ways serve for the rest."""
+        width = start.shape[1]
+        if misses * width > _MAX_SLOPES:
+            raise OutOfReach
+        if width <= 2 * misses + len(self.raw):
+            return np.broadcast_to(np.eye(width), (len(start), width, width))
+        owners = np.repeat(np.eye(len(self.raw)), [raw[0].size for raw in self.raw.values()], axis=1)
+        others = self._random.normal(size=(len(start), 2 * misses, width)) / width**0.5
+        return np.concatenate([start[:, None] * owners, others], axis=1)
 
     def _move(self, layout: dict[object, Array], flat: Array) -> None:
         ends = np.cumsum([raw[0].size for raw in layout.values()])
         pieces = zip(layout.items(), np.split(flat, ends[:-1], axis=1), strict=True)
         self.raw = {key: piece.reshape(-1, *raw.shape[1:]) for (key, raw), piece in pieces}
         self._values = {}
+
+    def branch(self, count: int = 0) -> "Batch":
+        """The same points. What is drawn for it later does not change this one."""
+        other = Batch(self.sizes, self._seed, count or self.count)
+        other.raw, other._random, other._kinds = dict(self.raw), deepcopy(self._random), self._kinds
+        return other
 
     def _misses(self, known: Known, at: Places, margin: Array) -> Array:
         """For each point, by how much it misses each fact. An order aims for a random margin."""
@@ -200,9 +228,7 @@ class Batch:
             for where in [at] if fact in known.here else self.everywhere(tuple(free), {}):
                 value = self.value(tree, where)
                 if gap and not tree.is_scalar:
-                    value = np.linalg.eigvalsh(np.nan_to_num(value + value.swapaxes(2, 3)))[..., :1] / 2
-                    asymmetry = (skew := self.value(tree, where)) - skew.swapaxes(2, 3)
-                    misses.append(self._flat(asymmetry))
+                    value = _lowest(value)
                 value = self._flat(value)
                 misses.append(np.where(value > margin / 2, 0, value - margin) if gap else value)
         return np.concatenate(misses, axis=1)
@@ -250,6 +276,13 @@ def _matrix_power(matrix: Array, exponent: Array) -> Array:
     return np.asarray(vectors * values[..., None, :] ** power @ vectors.swapaxes(2, 3))
 
 
+@lru_cache(maxsize=256)
+def _meeting(known: Known, sizes: _Pairs, seed: int, at: _Pairs) -> tuple[Batch, Array]:
+    batch = Batch(dict(sizes), seed)
+    is_met = batch.meet(known, dict(at))
+    return batch.branch(), is_met
+
+
 class Guide:
     """Points at which the facts hold and the goal has a value."""
 
@@ -265,8 +298,10 @@ class Guide:
         # (XᵀX)⁻¹ has a value only if n ≥ p, so each order of the sizes is tried.
         for order in itertools.islice(itertools.permutations(names), 6):
             for seed, sizes in enumerate(_SIZES):
-                batch = Batch(dict(zip(order, itertools.cycle(sizes))) | pinned, seed)
-                is_kept = batch.meet(known, self._at) & np.isfinite(batch.value(goal, self._at)[:, 0, 0, 0])
+                given = dict(zip(order, itertools.cycle(sizes))) | pinned
+                batch, is_met = _meeting(known, tuple(given.items()), seed, tuple(self._at.items()))
+                batch = batch.branch()
+                is_kept = is_met & np.isfinite(batch.value(goal, self._at)[:, 0, 0, 0])
                 if is_kept.any():
                     self._batches.append((batch, is_kept))
             if self._batches:

@@ -25,7 +25,7 @@ from fisher_grader.symbolic.shorthand import opened
 from fisher_grader.symbolic.tree import Tree
 
 LOEWNER = (Sign.BELOW_OR_EQUAL, Sign.BELOW, Sign.ABOVE_OR_EQUAL, Sign.ABOVE)
-OPPOSITES = {Sign(one): Sign(other) for pair in ("=≠", "≤>", "<≥") for one, other in (pair, pair[::-1])}
+OPPOSITES = dict(zip(map(Sign, "=≠≤><≥"), map(Sign, "≠=>≤≥<"), strict=True))
 _DOWNWARD = (Sign.AT_MOST, Sign.LESS, Sign.BELOW_OR_EQUAL, Sign.BELOW)
 
 
@@ -87,14 +87,6 @@ class Known:
         facts = (*self.facts, *(one for one in relations if one not in local))
         return Known(tuple(dict.fromkeys(facts)), tuple(dict.fromkeys(self.here + local)))
 
-    def given_a_value(self, tree: Tree) -> "Known":
-        """Add what must be so if the tree has a value: log x says that x is positive."""
-        needs = list(conditions(tree))
-        general = [need for need, is_general in needs if is_general]
-        return Known((*self.facts, *general), self.here).assuming(
-            *(need for need, is_general in needs if is_general is False)
-        )
-
     @property
     def throughout(self) -> "Known":
         """What is still known inside a sum or an expectation."""
@@ -107,7 +99,8 @@ class Known:
             free = sorted(fact.indices, key=lambda index: index.name)
             options = [[one for one in indices if _same_range(one, index)] for index in free]
             for choice in product(*options):
-                yield fact.reindex(dict(zip(free, choice, strict=True)))
+                chosen = dict(zip(free, choice, strict=True))
+                yield Relation(fact.sign, fact.left.reindex(chosen), fact.right.reindex(chosen))
 
     @cached_property
     def _entrywise(self) -> Facts:

@@ -161,10 +161,11 @@ def _arrays(pieces: Pieces) -> Iterator[Lemma]:
     """Vectors, and matrices under the trace, measured plainly or by a semidefinite matrix."""
     has_roots, metrics = _has_roots(pieces), _metrics(pieces)
     ones = [Filled(1, Shape(index.size, SINGLE)) for index in pieces.inner if index]
-    vectors = list(dict.fromkeys([*pieces.vectors, *ones]))
+    around = [vector for vector in pieces.outer.vectors if not pieces.varies(vector)] if pieces.outer else []
+    vectors = list(dict.fromkeys([*pieces.vectors, *ones, *around]))
     for shape in dict.fromkeys(vector.shape for vector in pieces.vectors if vector.shape.rows != SINGLE):
         members = sorted((v for v in vectors if v.shape == shape), key=lambda v: v.node_count)
-        members = members[: _FEW if pieces.scope else _SOME]
+        members = members[: _FEW + 1 if pieces.scope else _SOME]
         plain = Identity(shape.rows)
         for metric in [plain, *[metric for metric in metrics if metric.shape.rows == shape.rows][:_FEW]]:
 

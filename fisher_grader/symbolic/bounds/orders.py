@@ -13,11 +13,11 @@ from fisher_grader.symbolic.bounds.combination import Stock, Term
 from fisher_grader.symbolic.bounds.guide import Guide
 from fisher_grader.symbolic.bounds.known import Gap, Known, Proof
 from fisher_grader.symbolic.bounds.pieces import Pieces
-from fisher_grader.symbolic.bounds.signs import is_positive, sign
+from fisher_grader.symbolic.bounds.signs import is_positive, sign, simpler
 from fisher_grader.symbolic.bounds.tidy import exponent_of, factors, negated, raised, terms, tidy, times
 from fisher_grader.symbolic.errors import OutOfReach
 from fisher_grader.symbolic.nodes import Add
-from fisher_grader.symbolic.proof import proves, simplified
+from fisher_grader.symbolic.proof import proves
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_DEPTH = 4
@@ -71,15 +71,16 @@ class Prover:
         if not goal.is_scalar:
             yield reductions.by_a_form(self, goal, known, strict, depth)
             return
+        if is_new and any(map(ranks.occur_in, (goal, *known.facts))):
+            yield ranks.by_rules(goal, known, strict)
         if ranks.occur_in(goal):
-            yield ranks.by_rules(goal, known, strict) if is_new else None
             yield reductions.by_cases(self, goal, known, strict, depth - 1) if depth else None
             return
+        simple = simpler(goal, known)
+        yield sign(simple, known)
         guide = self.guide(goal, known)
         if guide.count and not guide.allows(goal):
             return
-        simple = tidy(simplified(goal, known.facts))
-        yield sign(simple, known)
         if is_new and guide.count >= _MIN_POINTS:
             yield from self._sums(goal, known, strict, None)
         if not depth:

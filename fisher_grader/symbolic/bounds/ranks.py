@@ -10,7 +10,14 @@ import numpy as np
 from fisher_grader.symbolic import build
 from fisher_grader.symbolic.bounds import signs
 from fisher_grader.symbolic.bounds.known import Known, Proof, indices_in
-from fisher_grader.symbolic.bounds.signs import are_mirrored, is_injective, is_nonzero, is_positive, sign
+from fisher_grader.symbolic.bounds.signs import (
+    are_mirrored,
+    is_injective,
+    is_nonzero,
+    is_positive,
+    sign,
+    simpler,
+)
 from fisher_grader.symbolic.bounds.tidy import (
     arrays,
     coefficient,
@@ -39,7 +46,7 @@ from fisher_grader.symbolic.nodes import (
     Symbol,
     Transpose,
 )
-from fisher_grader.symbolic.proof import proves, simplified
+from fisher_grader.symbolic.proof import proves
 from fisher_grader.symbolic.sizes import SINGLE, Shape, Size
 from fisher_grader.symbolic.tree import Tree
 
@@ -154,7 +161,7 @@ def _by_form(matrix: Tree, known: Known) -> Iterator[Rule]:
             if flipped(base) == base:
                 yield Rule(_rank(base), rank, _PRODUCT)
         case Sum() if most := _most(matrix):
-            yield Rule(rank, tidy(simplified(most, known.facts)), _SUM)
+            yield Rule(rank, simpler(most, known), _SUM)
         case Matrix(blocks):
             yield Rule(rank, plus(*map(_rank, blocks)), _SUM)
             yield from (Rule(_rank(block), rank, "the rank of a block") for block in blocks)
@@ -197,17 +204,17 @@ def _by_algebra(matrix: Tree, known: Known) -> Iterator[Rule]:
     if isinstance(matrix, Symbol | Identity | Transpose | Expectation) and not known.facts:
         return
     rank, (rows, columns) = _rank(matrix), matrix.shape
-    simple = tidy(simplified(matrix, known.facts))
+    simple = simpler(matrix, known)
     yield from _equal(rank, _rank(simple))
     if matrix.shape.is_square and proves(build.multiply(matrix, matrix), matrix, known.facts):
         ground = "the rank of an idempotent matrix, which is its trace"
-        yield from _equal(rank, tidy(simplified(build.trace(matrix), known.facts)), ground)
+        yield from _equal(rank, simpler(build.trace(matrix), known), ground)
         yield from _equal(plus(rank, _rank(minus(Identity(rows), matrix))), _count(rows), ground)
     ones = Filled(1, Shape(columns, SINGLE))
     if columns != SINGLE and _vanishes(build.multiply(matrix, ones), known):
         yield Rule(rank, minus(_count(columns), build.ONE), "a dependency among its columns")
     if most := _less_a_dependency(matrix, known):
-        yield Rule(rank, tidy(simplified(most, known.facts)), "a linear dependency among its terms")
+        yield Rule(rank, simpler(most, known), "a linear dependency among its terms")
 
 
 def _vanishes(tree: Tree, known: Known) -> bool:

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build
-from fisher_grader.symbolic.bounds.known import OPPOSITES, Known, Proof, above_zero, together
-from fisher_grader.symbolic.bounds.signs import is_positive, sign
+from fisher_grader.symbolic.bounds.known import OPPOSITES, Known, Proof, above_zero, gap_of, together
+from fisher_grader.symbolic.bounds.signs import is_nonzero, is_positive, sign, simpler
 from fisher_grader.symbolic.bounds.tidy import (
     coefficient,
     exponent_of,
@@ -37,7 +37,7 @@ from fisher_grader.symbolic.nodes import (
     Symbol,
     unused,
 )
-from fisher_grader.symbolic.proof import proves, simplified
+from fisher_grader.symbolic.proof import proves
 from fisher_grader.symbolic.sizes import SINGLE, Shape
 from fisher_grader.symbolic.tree import Tree
 
@@ -55,9 +55,9 @@ def fresh_symbol(kind: Kind, shape: Shape, known: Known, *trees: Tree) -> Symbol
 
 def by_a_form(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: int) -> Proof | None:
     """M ⪰ 0 if M is symmetric and vᵀMv ≥ 0 for every v but 0."""
-    if not goal.shape.is_square or not (flipped(goal) == goal or proves(goal, flipped(goal), known.facts)):
+    simple = simpler(goal, known)
+    if flipped(goal) != goal and not proves(simple, flipped(simple), known.facts):
         return None
-    simple = tidy(simplified(goal, known.facts))
     if (proof := sign(simple, known)) and proof.is_strict >= strict:
         return proof
     probe = fresh_symbol(Kind.NONZERO, Shape(goal.shape.rows, SINGLE), known, goal)
@@ -99,23 +99,24 @@ def by_cases(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: in
             case _:
                 continue
         # Splitting one more kink costs no depth, so that max(0, x) + max(0, y) is one step.
-        goals = [(tidy(replaced(goal, node, value)), known.assuming(case)) for value, case in cases]
+        goals = [
+            (tidy(replaced(goal, node, value)), known.assuming(case))
+            for value, case in cases
+            if not _is_impossible(case, known)
+        ]
         proof = together(
             prover.prove(part, here, strict, depth) or by_cases(prover, part, here, strict, depth)
             for part, here in goals
-            if not _is_impossible(here, known)
         )
         return proof and proof.using("taking each case in turn")
     return None
 
 
-def _is_impossible(case: Known, known: Known) -> bool:
-    """Whether the newest assumption, that something is not negative, goes against the rest."""
-    added = [fact for fact in case.facts + case.here if fact not in known.facts + known.here]
-    return any(
-        fact.sign is Sign.AT_LEAST and is_positive(minus(tidy(fact.right), tidy(fact.left)), known)
-        for fact in added
-    )
+def _is_impossible(case: Relation, known: Known) -> bool:
+    if gap := gap_of(case):
+        against = sign(negated(gap.tree), known)
+        return bool(against and (against.is_strict or gap.is_strict))
+    return case.sign is Sign.EQUAL and is_nonzero(minus(case.left, case.right), known)
 
 
 def by_both_sides(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: int) -> Proof | None:
@@ -132,7 +133,7 @@ def by_both_sides(prover: "Prover", goal: Tree, known: Known, strict: bool, dept
         proof = prover.prove(minus(_exponential(large), _exponential(small)), known, strict, depth)
         if proof:
             return proof.using("the monotonicity of exp")
-    if any(map(_is_exponential, kinds)) and is_positive(large, known) and is_positive(small, known):
+    if any(map(is_exponential, kinds)) and is_positive(large, known) and is_positive(small, known):
         proof = prover.prove(minus(logarithm(large, known), logarithm(small, known)), known, strict, depth)
         return proof and proof.using("the monotonicity of log")
     return None
@@ -142,7 +143,7 @@ def _is_call(tree: Tree, name: str) -> bool:
     return isinstance(tree, Function) and tree.name == name
 
 
-def _is_exponential(tree: Tree) -> bool:
+def is_exponential(tree: Tree) -> bool:
     if isinstance(tree, Power):
         return not isinstance(tree.exponent, Number) or tree.exponent.value.denominator > 2
     return isinstance(tree, Product) or _is_call(tree, "exp")

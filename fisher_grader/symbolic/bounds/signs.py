@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from fisher_grader.symbolic import build
-from fisher_grader.symbolic.bounds.known import Gap, Known, Proof, gap_of, indices_in, together
+from fisher_grader.symbolic.bounds.known import Gap, Known, Proof, conditions, gap_of, indices_in, together
 from fisher_grader.symbolic.bounds.tidy import (
     arrays,
     coefficient,
@@ -37,7 +37,7 @@ from fisher_grader.symbolic.nodes import (
     Symbol,
     Unit,
 )
-from fisher_grader.symbolic.proof import proves
+from fisher_grader.symbolic.proof import proves, simplified
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
 from fisher_grader.symbolic.tree import Tree
 
@@ -74,6 +74,29 @@ def sign(tree: Tree, known: Known, chain: int = _MAX_CHAIN) -> Proof | None:
 
 def is_positive(tree: Tree, known: Known) -> bool:
     return bool((proof := sign(tree, known)) and proof.is_strict)
+
+
+@lru_cache(maxsize=1_024)
+def simpler(tree: Tree, known: Known) -> Tree:
+    """Algebra's normal form, unless that may lack a value where the tree has one, as x²/|x| does for |x|."""
+    simple = tidy(simplified(tree, known.facts))
+    for need in {need for need, _ in conditions(simple)} - {need for need, _ in conditions(tree)}:
+        if not _is_evident(need, known.throughout):
+            return tidy(tree)
+    return simple
+
+
+def given_a_value(tree: Tree, known: Known) -> Known:
+    """Add what must be so if the tree has a value: log x says that x is positive."""
+    needs = [pair for pair in dict.fromkeys(conditions(tree)) if not _is_evident(pair[0], Known())]
+    known = Known((*known.facts, *(need for need, is_general in needs if is_general)), known.here)
+    return known.assuming(*(need for need, is_general in needs if is_general is False))
+
+
+def _is_evident(need: Relation, known: Known) -> bool:
+    if need.sign is Sign.UNEQUAL:
+        return is_nonzero(need.left, known)
+    return is_positive(need.left, known) if need.sign.is_strict else bool(sign(need.left, known))
 
 
 def range_of(symbol: Tree) -> Iterator[Gap]:
@@ -124,7 +147,7 @@ def _by_form(tree: Tree, known: Known, chain: int) -> Proof | None:
             return WEAK
         case Symbol(kind=Kind.POSITIVE_DEFINITE | Kind.POSITIVE_SEMIDEFINITE as kind):
             return Proof(kind.is_invertible, (DEFINITE,))
-        case Symbol(kind=kind) if kind in _RANGES:
+        case Symbol(kind=kind) if kind in _RANGES and tree.is_scalar:
             return Proof(kind.is_positive)
         case Add(parts):
             return together((sign(part, known, chain) for part in parts), of_sum=True)
@@ -228,7 +251,7 @@ def _of_trace(tree: Tree, known: Known) -> Proof | None:
 
 def _is_said_nonzero(tree: Tree, known: Known) -> bool:
     for fact in known.at(indices_in(tree)):
-        if fact.sign is Sign.UNEQUAL and fact.fits:
+        if fact.sign is Sign.UNEQUAL and fact.fits and not tree.is_zero:
             difference = minus(tidy(fact.left), tidy(fact.right))
             if _proportions(difference) == _proportions(tree):
                 return True

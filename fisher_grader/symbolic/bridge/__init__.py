@@ -49,8 +49,8 @@ def worked_out(tree: Tree, facts: Facts = ()) -> Tree | None:
             return worked(node.meaning)
         if not is_unworked(node):
             return node.map(worked)
-        answer, is_wrong = _closed_form(node, facts)
-        return node if answer is None or is_wrong else answer
+        answer = _closed_form(node, facts)
+        return node if answer is None or build.UNDEFINED in answer.nodes else answer
 
     with suppress(ReadError):
         return None if (result := worked(tree)) == tree else result
@@ -58,16 +58,16 @@ def worked_out(tree: Tree, facts: Facts = ()) -> Tree | None:
 
 
 @lru_cache(maxsize=1_024)
-def _closed_form(node: Tree, facts: Facts) -> tuple[Tree | None, bool]:
-    """SymPy's answer, and whether our own estimate contradicts it."""
+def _closed_form(node: Tree, facts: Facts) -> Tree | None:
+    """None if SymPy was stopped, or if our own estimate contradicts it."""
     if isinstance(node, nodes.Integral) and not node.limits:
-        return None, False
+        return None
     with suppress(OutOfReach):
         if answer := ask("closed_form", node, _signs(node, facts)):
             answer = _decided(answer, facts)
-            if build.UNDEFINED not in answer.nodes:
-                return answer, isinstance(node, nodes.OverVariable) and is_contradicted(node, answer, facts)
-    return None, False
+            if not (isinstance(node, nodes.OverVariable) and is_contradicted(node, answer, facts)):
+                return answer
+    return None
 
 
 def _decided(tree: Tree, facts: Facts) -> Tree:
@@ -105,10 +105,10 @@ def confirms(relation: Relation, facts: Facts = ()) -> bool:
         return False
     with suppress(OutOfReach):
         seen = [node for node, is_constant in entered(relation) if not is_constant]
+        # An answer such as erf(1) is no formula of ours, but two of them can still cancel.
         binders = [node for node in seen if isinstance(node, nodes.OverVariable)]
-        if any(map(_is_beyond_algebra, seen)) and not any(_closed_form(node, facts)[1] for node in binders):
-            calls = CALLS if binders else CALLS // 4
-            return bool(ask("is_identity", relation, _signs(relation, facts), calls=calls))
+        if any(map(_is_beyond_algebra, seen)) and all(_closed_form(node, facts) for node in binders):
+            return bool(ask("is_identity", relation, _signs(relation, facts), calls=CALLS // 4))
     return False
 
 

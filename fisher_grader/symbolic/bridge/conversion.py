@@ -131,7 +131,7 @@ class Translation:
             case nodes.Relation(sign, left, right):
                 is_plain = sign in _RELATIONS and (left.is_scalar or not sign.is_order)
                 relate = _RELATIONS[sign] if is_plain else sympy.Function(sign.name.lower())
-                return relate(convert(left), convert(right))
+                return relate(convert(left), convert(right), evaluate=False)
             case nodes.Apply(function, arguments, by):
                 name = function.name + "".join(f"_d{slot.argument + 1}" for slot in by)
                 indices = [*function.subscripts, *(index for slot in by for index in slot.entry)]

@@ -1,14 +1,14 @@
 """What SymPy is asked to do. These run in the worker, and take and return trees."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import sympy
 from sympy.core import cache, random
 
-from fisher_grader.symbolic import nodes
+from fisher_grader.symbolic import build, functions, nodes
 from fisher_grader.symbolic.bridge.conversion import Expression, Translation, assumptions
 from fisher_grader.symbolic.bridge.parts import entered
-from fisher_grader.symbolic.build import IMAGINARY
 from fisher_grader.symbolic.errors import OutOfReach
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.tree import Tree
@@ -24,8 +24,18 @@ def start_afresh() -> None:
 
 
 def closed_form(tree: Tree, signs: Signs) -> Tree:
+    """It is left without a value where SymPy's answer is not a formula of ours."""
+    # SymPy cannot be told that p < 1, which the limit of pⁿ needs. It can be told that -log p > 0.
+    rates = {p: replace(p, kind=Kind.POSITIVE) for p in tree.symbols if p.kind is Kind.PROBABILITY}
+    rates = rates if isinstance(tree, nodes.Limit) else {}
+    tree = tree.substitute({p: functions.exp(build.negate(rate)) for p, rate in rates.items()})
     translation = _translation(tree, signs)
-    return translation.tree(_worked(translation.expression(tree)))
+    result = _worked(translation.expression(tree))
+    try:
+        answer = translation.tree(result)
+    except OutOfReach:
+        return build.UNDEFINED
+    return answer.substitute({rate: build.negate(functions.log(p)) for p, rate in rates.items()})
 
 
 def is_identity(relation: nodes.Relation, signs: Signs) -> bool:
@@ -57,8 +67,18 @@ def _is_zero(expression: Expression) -> bool:
 
 
 def _worked(expression: Expression) -> Expression:
-    result = expression.doit()
-    return sympy.simplify(result) if expression.has(sympy.Integral, sympy.Sum, sympy.Product) else result
+    if not expression.has(sympy.Integral, sympy.Sum, sympy.Product):
+        return expression.doit()
+    # Meijer's G-functions do the integrals of densities at once, where the default methods search for long.
+    result = expression.replace(_is_of_a_density, lambda integral: integral.doit(meijerg=True))
+    return sympy.simplify(result.doit(), doit=False)
+
+
+def _is_of_a_density(part: Expression) -> bool:
+    if not isinstance(part, sympy.Integral):
+        return False
+    has_open_power = any(not power.exp.is_number for power in part.function.atoms(sympy.Pow))
+    return has_open_power or (part.function.has(sympy.exp) and part.has(sympy.oo, -sympy.oo))
 
 
 def _translation(tree: Tree, signs: Signs) -> Translation:
@@ -68,5 +88,5 @@ def _translation(tree: Tree, signs: Signs) -> Translation:
         known = assumptions(part.kind if isinstance(part, nodes.Symbol) else Kind.REAL)
         if part in signs:
             known[signs[part]] = True
-        given[part] = sympy.Symbol(f"c{number}", **({} if IMAGINARY in part.nodes else known))
+        given[part] = sympy.Symbol(f"c{number}", **({} if build.IMAGINARY in part.nodes else known))
     return Translation(given)

@@ -1,22 +1,23 @@
 """Run SymPy in a process of its own, where it can be stopped.
 
 The limit counts function calls, so a busy machine gives the same answer as an idle one. Arithmetic in C makes
-no calls, so a clock ends the process if the count cannot. Only our own trees cross the pipe.
+no calls, so the system ends the process if the count cannot. Only our own trees cross the pipe.
 """
 
 import atexit
 import faulthandler
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from typing import Any
 
-CALLS = 4_000_000
-"""About three seconds. The second moment of a Gaussian takes a quarter of that."""
-LAST_RESORT_S = 60
+CALLS = 2_000_000
+"""About three seconds. The Beta integral takes three quarters of that, and a Gaussian's moments a fifth."""
+LAST_RESORT_S = 30
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
@@ -82,14 +83,27 @@ def serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
     from fisher_grader.symbolic.bridge import tasks
 
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        task, arguments, calls, seconds = pickle.load(sys.stdin.buffer)
-        faulthandler.dump_traceback_later(seconds, exit=True)
+    while True:
+        try:
+            task, arguments, calls, seconds = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
+        _end_after(seconds)
         tasks.start_afresh()
         answer = _counted(getattr(tasks, task), arguments, calls)
-        faulthandler.cancel_dump_traceback_later()
+        _end_after(0)
         answers.write(pickle.dumps(answer))
         answers.flush()
+
+
+def _end_after(seconds: float) -> None:
+    """Of processor time, where the system counts that. 0 calls it off. Both ways work during C code."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(4 * seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _counted(function: Any, arguments: tuple[object, ...], calls: int) -> object:
