@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, wraps
 from typing import Any, TypeVar, cast
 
@@ -16,9 +16,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(slots=True)
+class _Bill:
+    """What one result cost: its own steps, and the other remembered results that it used."""
+
+    key: int = 0
+    steps: int = 0
+    used: list["_Bill"] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class _Account:
     left: int
     setting: Hashable = None
+    paid: set[int] = field(default_factory=set)
+    open_bill: _Bill = field(default_factory=_Bill)
 
 
 _account: ContextVar[_Account] = ContextVar("account")
@@ -39,6 +50,7 @@ def budget() -> Iterator[None]:
 def spend(steps: int) -> None:
     account = _account.get()
     account.left -= steps
+    account.open_bill.steps += steps
     if account.left < 0:
         raise OutOfReach
 
@@ -59,20 +71,36 @@ def current_setting() -> Hashable:
 
 
 def remembered(function: F) -> F:
-    """Cache results. Each use costs what the first did, or verdicts would depend on what came before."""
+    """Cache results. Each budget pays once for each, cached or not, or verdicts would depend on the past."""
 
     @lru_cache(maxsize=4_096)
-    def priced(setting: Hashable, *arguments: Hashable) -> tuple[object, int]:
+    def billed(*key: Hashable) -> tuple[object, _Bill]:
         account = _account.get()
-        before = account.left
-        result = function(*arguments)
-        cost, account.left = before - account.left, before
-        return result, cost
+        outer, bill = account.open_bill, _Bill(hash((function, key)))
+        account.open_bill = bill
+        try:
+            result = function(*key[1:])
+        except Exception:
+            outer.steps += bill.steps
+            outer.used += bill.used
+            raise
+        finally:
+            account.open_bill = outer
+        account.left += bill.steps
+        return result, bill
 
     @wraps(function)
     def wrapper(*arguments: Hashable) -> object:
-        result, cost = priced(_account.get().setting, *arguments)
-        spend(cost)
+        account = _account.get()
+        result, bill = billed(account.setting, *arguments)
+        account.open_bill.used.append(bill)
+        due = [bill]
+        while due:
+            if (bill := due.pop()).key not in account.paid:
+                account.paid.add(bill.key)
+                account.left -= bill.steps
+                due += bill.used
+        spend(1)
         return result
 
     return cast(F, wrapper)

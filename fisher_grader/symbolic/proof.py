@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar
 
-from fisher_grader.symbolic import build, cases
+from fisher_grader.symbolic import build, cases, entrywise
 from fisher_grader.symbolic.algebra.atoms import Atom
 from fisher_grader.symbolic.algebra.blocks import Cuts, blocks
 from fisher_grader.symbolic.algebra.factoring import numerator, numerators, reciprocal
@@ -19,19 +19,22 @@ from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
 from fisher_grader.symbolic.algebra.switches import COMMON_SIZE
 from fisher_grader.symbolic.budget import budget, within
 from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
+from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import (
     Add,
     Facts,
+    Function,
     Index,
     Matrix,
     Multiply,
+    Number,
     Power,
     Relation,
     Sign,
     Symbol,
     Unit,
 )
-from fisher_grader.symbolic.shorthand import opened
+from fisher_grader.symbolic.shorthand import Notation, opened
 from fisher_grader.symbolic.sizes import SINGLE
 from fisher_grader.symbolic.tree import Tree
 
@@ -110,7 +113,9 @@ def _first(left: Tree, right: Tree, facts: Facts, attempt: Callable[[Sides, Fact
 
 def _views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, bool]]:
     """With the facts and without, since they can get in the way. Whole, and then cut into blocks."""
-    facts = _bearing_on(claim, facts) + memberships(claim.symbols) + _inverted_products(claim)
+    facts = (
+        _bearing_on(claim, facts) + memberships(claim.symbols) + _inverted_products(claim) + _rooted(claim)
+    )
     sizes = {
         size for node in claim.nodes for size in ((node.size,) if isinstance(node, Index) else node.shape)
     }
@@ -135,6 +140,26 @@ def _inverted_products(claim: Relation) -> Facts:
     bases = (opened(node.base) for node in powers if node.exponent == build.MINUS_ONE)
     found = (base for base in bases if isinstance(base, Multiply) and not base.indices)
     return tuple(Relation(Sign.UNEQUAL, build.determinant(base), build.ZERO) for base in dict.fromkeys(found))
+
+
+def _rooted(claim: Relation) -> Facts:
+    """Where Σᵢ √xᵢ has a value, no xᵢ is negative. Nor is an entry of a diagonal matrix that has a root."""
+    found = []
+    for node in evaluated(claim) if claim.has(Power, Function) else ():
+        match node:
+            case Power(base, Number(value)) if value.denominator % 2 == 0:
+                pass
+            case Function("log", base):
+                pass
+            case _:
+                continue
+        if isinstance(base, Symbol) and base.kind is Kind.DIAGONAL and not base.indices:
+            index = build.fresh_index(base.shape.rows, claim)
+            base = entrywise.entry(base, index, index)
+        is_entry = isinstance(base, Symbol) or (isinstance(base, Notation) and base.name == "entry")
+        if is_entry and base.is_scalar and base.indices and base.indices.isdisjoint(claim.indices):
+            found.append(Relation(Sign.AT_LEAST, base, build.ZERO))
+    return tuple(dict.fromkeys(found))
 
 
 def _has_arrays(claim: Relation) -> bool:
