@@ -5,21 +5,36 @@ from itertools import pairwise
 from random import Random
 
 import mpmath
+import numpy as np
 import pytest
-from fisher_grader.symbolic.evaluation import Evaluation, entries
 from flint import arb, ctx, fmpq, fmpq_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fisher_grader.symbolic import Verdict, latex, plain
-from fisher_grader.symbolic.algebra.normal import normal
-from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
-from fisher_grader.symbolic.budget import budget
+from fisher_grader.symbolic import Context, Verdict, build, latex, plain
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
+from fisher_grader.symbolic.proof import simplified
+from fisher_grader.symbolic.sampling import agrees
+from fisher_grader.symbolic.sampling.draws import Point, Sample, Style
+from fisher_grader.symbolic.sampling.evaluation import Evaluation
+from fisher_grader.symbolic.sampling.values import Unsure, entries
+from fisher_grader.symbolic.sizes import SHARED
 from tests.symbolic.contexts import MATRICES, SCALARS, SUMS, TWO_CLASSES
-from tests.symbolic.formulas import SCALAR_LEAVES, SCALAR_RULES, array_point, dot, random_formula
+from tests.symbolic.formulas import (
+    FAMILIES,
+    LETTERS,
+    SCALAR_LEAVES,
+    SCALAR_RULES,
+    SIZES,
+    WIDE_SYMBOLS,
+    array_point,
+    dot,
+    random_formula,
+    wide_formula,
+)
 
 ROUNDS = 250
+SHAPES = ["11", "11", "11", "p1", "n1", "pp", "nn", "mm", "np"]
 
 
 @pytest.fixture(autouse=True)
@@ -28,15 +43,79 @@ def precision():
         yield
 
 
-def evaluate(tree, point, size=0):
-    with budget():
-        return Evaluation(size, lambda symbol, position: point[symbol.name]).value(tree)
+class Given(Sample):
+    """A sample whose values are looked up by name."""
+
+    def __init__(self, point, size):
+        super().__init__(Point(Style(0), ((*SHARED.names, size),)))
+        self.value = lambda cell: point[cell.name]
+
+
+def evaluate(tree, point, size=2):
+    return Evaluation(Given(point, size)).value(tree, {})
 
 
 def through_normal_form(tree):
-    with budget():
-        form = normal(tree)
-        return polynomial_tree(form.scalar) if tree.is_scalar else form_tree(form)
+    if (spelled := simplified(tree)) is tree and tree.node_count > 3:
+        raise OutOfReach
+    return spelled
+
+
+def wide_context(kinds=(), assume=()):
+    declared = WIDE_SYMBOLS | {f"{name}_i": family for name, family in FAMILIES.items()}
+    indices = {letter: size for size, letters in LETTERS.items() for letter in letters}
+    return Context({name: kind for name, (kind, _) in declared.items()} | dict(kinds), indices=indices, assume=assume)
+
+
+def as_array(value):
+    numbers = np.array([float(entry) for entry in entries(value)])
+    return numbers.reshape(value.nrows() if hasattr(value, "nrows") else 1, -1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_normal_form_keeps_the_value_with_unequal_sizes_sums_and_entries(seed):
+    context, random, checked = wide_context(), Random(seed), 0
+    evaluation = Evaluation(Sample(Point(Style(seed), tuple(SIZES.items()))))
+    point = {name: as_array(evaluation.value(context.read(name), {})) for name in WIDE_SYMBOLS}
+    for name in FAMILIES:
+        members = (context.read(f"{name}_{place + 1}") for place in range(SIZES["n"]))
+        point[name] = [as_array(evaluation.value(member, {})) for member in members]
+    for _ in range(ROUNDS):
+        formula = wide_formula(random, random.choice(SHAPES), random.choice([2, 3]))
+        evaluation.refresh()
+        with suppress(ZeroDivisionError, OutOfReach, Unsure):
+            expected = formula.value(point)
+            tree = context.read(formula.text)
+            try:
+                found = as_array(evaluation.value(through_normal_form(tree), {}))
+            except Undefined:
+                continue
+            assert np.abs(found - expected).max() < 1e-5 * (1 + np.abs(expected).max()), formula.text
+            checked += 1
+    assert checked > ROUNDS * 0.7
+
+
+RANDOM = {"t": "random", "w": "random vector(p)", "a_i": "random", "v": "random vector(n)"}
+
+
+@pytest.mark.parametrize(
+    ("kinds", "assume"),
+    [
+        ({}, ["U^T U = I", "S w = t w", r"\sum_i r_i = 1"]),
+        ({}, ["w^T w = 1", "A w = 0", r"\sum_i x_i = 0", "t > q"]),
+        (RANDOM, []),
+        (RANDOM, ["E[v] = 0", r"t \perp w", r"a_i \perp a_l", "E[a_i] = q"]),
+    ],
+)
+def test_the_normal_form_keeps_the_value_under_assumptions_and_expectations(kinds, assume):
+    context, random, checked = wide_context(kinds, assume), Random(str(assume)), 0
+    for _ in range(ROUNDS // 2):
+        text = wide_formula(random, random.choice(SHAPES), 2, chance=bool(kinds)).text
+        tree = context.read(rf"\mathbb{{E}}[{text}]" if kinds else text)
+        outcome = agrees(build.equation(tree, simplified(tree, context.facts)), context.facts)
+        assert outcome is not False, text
+        checked += outcome is True
+    assert checked > ROUNDS // 4
 
 
 def array_cases(seed, shapes="svm", depth=3):
