@@ -195,7 +195,9 @@ def wide_formula(random, shape, depth, bound="", chance=False):
         rules += [
             lambda: of("abs#", np.abs, shape),
             lambda: of("abs#", np.abs, shape),
-            lambda: of(r"# / (1 + \exp(\arctan#))", lambda a, b: a / (1 + np.exp(np.arctan(b))), shape, shape),
+            lambda: of(
+                r"# / (1 + \exp(\arctan#))", lambda a, b: a / (1 + np.exp(np.arctan(b))), shape, shape
+            ),
             lambda: of("# / #", lambda a, b: a * inverted(b), shape, shape),
             lambda: of(r"\sqrt{#^2}", np.abs, shape),
             lambda: of("tr#", lambda a: np.trace(a)[None, None], inner * 2),

@@ -64,7 +64,9 @@ def through_normal_form(tree):
 def wide_context(kinds=(), assume=()):
     declared = WIDE_SYMBOLS | {f"{name}_i": family for name, family in FAMILIES.items()}
     indices = {letter: size for size, letters in LETTERS.items() for letter in letters}
-    return Context({name: kind for name, (kind, _) in declared.items()} | dict(kinds), indices=indices, assume=assume)
+    return Context(
+        {name: kind for name, (kind, _) in declared.items()} | dict(kinds), indices=indices, assume=assume
+    )
 
 
 def as_array(value):
@@ -134,16 +136,16 @@ def same(found, expected):
 
 def test_reading_and_printing_keep_the_value():
     for formula, point, size, expected in array_cases("printing"):
-        tree = MATRICES.read(formula.text)
+        tree = MATRICES.closed(formula.text)
         for text in (formula.text, latex(tree), plain(tree)):
-            assert evaluate(MATRICES.read(text), point, size) == expected, text
+            assert evaluate(MATRICES.closed(text), point, size) == expected, text
 
 
 def test_the_normal_form_of_a_matrix_formula_keeps_its_value():
     checked = 0
     for formula, point, size, expected in array_cases("normal form"):
         with suppress(OutOfReach):
-            found = evaluate(through_normal_form(MATRICES.read(formula.text)), point, size)
+            found = evaluate(through_normal_form(MATRICES.closed(formula.text)), point, size)
             if isinstance(found, fmpq | fmpq_mat):
                 assert same(found, expected), formula.text
             else:
@@ -160,7 +162,7 @@ def test_a_gradient_is_the_limit_of_difference_quotients(variable):
         quotient = (formula.value(point | {variable: point[variable] + direction * step}) - value) / step
         # The rule for a determinant's derivative needs the matrix to have an inverse.
         with suppress(*[Undefined] * ("det" in formula.text)):
-            found = evaluate(MATRICES.read(rf"\nabla_{variable} [{formula.text}]"), point, size)
+            found = evaluate(MATRICES.closed(rf"\nabla_{variable} [{formula.text}]"), point, size)
             slope = dot(found, direction) if variable == "w" else found
             assert abs(slope - quotient) < (1 + abs(slope)) / 10**30, formula.text
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import gcd, lcm, prod
 from typing import Any, NamedTuple
 
-from flint import fmpq_poly, fmpz, fmpz_mpoly_ctx
+from flint import fmpq_mpoly_ctx, fmpq_poly, fmpz
 
 from fisher_grader.symbolic.algebra import rules
 from fisher_grader.symbolic.algebra.atoms import SIGNS, SWITCHES, Atom, Powers, Rational
@@ -120,7 +120,7 @@ def _irreducibles(polynomial: Polynomial) -> list[tuple[Polynomial, int]]:
     exponents = (
         tuple(int(exponent * unit) for exponent, unit in zip(row, units, strict=True)) for row in rows
     )
-    ring = fmpz_mpoly_ctx.get(("x", len(atoms)), "lex")
+    ring = fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
     sign, factors = ring.from_dict(
         dict(zip(exponents, map(int, polynomial.terms.values()), strict=True))
     ).factor()

@@ -14,10 +14,10 @@ from fisher_grader.symbolic.algebra import normal, products, sums
 from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in, letter
 from fisher_grader.symbolic.algebra.factoring import factorise, is_nonzero, numerator, reciprocal
 from fisher_grader.symbolic.algebra.form import Form, Term, flipped, kind_of, spread, word_order
-from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial
+from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, of
 from fisher_grader.symbolic.algebra.renaming import summand
 from fisher_grader.symbolic.algebra.rules import NO_RULES, Rule, Rules
-from fisher_grader.symbolic.algebra.spelling import atom_tree, form_tree, polynomial_tree
+from fisher_grader.symbolic.algebra.spelling import atom_tree, form_tree, polynomial_tree, powers_tree
 from fisher_grader.symbolic.budget import budget, within
 from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
 from fisher_grader.symbolic.kinds import Kind
@@ -144,6 +144,10 @@ def _source(tree: Tree) -> Atom:
 
 
 def _with_equation(rules: Rules, zero: Form, shape: Shape) -> Rules:
+    for delta in sorted(atom for atom in zero.atoms if atom.op == "delta"):
+        apart = Form({term: value.by_degree(delta).get(0, ZERO) for term, value in zero.terms.items()})
+        if all(index.inside.is_letter for index in delta.free) and apart.scaled(ONE - of(delta)) == zero:
+            return _where_distinct(rules, apart, shape, delta)
     if shape == SCALAR and (lifted := _as_array(zero.scalar)):
         zero, shape = lifted, lifted.shape
     if shape == SCALAR:
@@ -156,7 +160,7 @@ def _with_equation(rules: Rules, zero: Form, shape: Shape) -> Rules:
 
 def _with_overlaps(rules: Rules) -> Rules:
     """uᵀ S v has two values if there are rules for uᵀ S and S v. So distinct eigenvalues make uᵀ v zero."""
-    for (first, a), (second, b) in product(rules.words, repeat=2):
+    for (first, a, _), (second, b, _) in product(rules.words, repeat=2):
         row, column = first.word[:1], second.word[-1:]
         if row[0][0].is_row and column[0][0].is_column and first.word[1:] == second.word[:-1] != ():
             with within(rules):
@@ -166,6 +170,21 @@ def _with_overlaps(rules: Rules) -> Rules:
                 if zero := numerator(gap.scalar):
                     rules = _with_scalar_equation(rules, zero)
     return rules
+
+
+def _where_distinct(rules: Rules, zero: Form, shape: Shape, delta: Atom) -> Rules:
+    """With an equation that holds only for i ≠ j. Its rules leave things as they are where i = j."""
+    i, j = (index.inside for index in sorted(delta.free))
+    found = _with_scalar_equation(rules, zero.scalar) if shape == SCALAR else _with_array_equation(rules, zero, shape)
+
+    def guarded(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> Iterator[Rule]:
+        yield from old
+        for term, value, _ in new[len(old) :]:
+            if delta.free <= free_in(term.word, term.tied):
+                same = powers_tree(term.tied + term.word).reindex({j: i})
+                yield Rule(term, build.cases([build.equation(i, j)], same, value), delta.free)
+
+    return replace(rules, atoms=(*guarded(rules.atoms, found.atoms),), words=(*guarded(rules.words, found.words),))
 
 
 def _as_array(zero: Polynomial) -> Form | None:
@@ -185,10 +204,10 @@ def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
     for atom in sorted(atoms, key=lambda atom: (_SOLVED_FIRST.index(atom.op), len(atom), atom), reverse=True):
         parts = zero.by_degree(atom)
         if parts.keys() <= {0, 1} and is_nonzero(parts[1]) and _stands_alone(atom, zero):
-            solution = -parts.get(0, Polynomial({})) * reciprocal(parts[1])
+            solution = -parts.get(0, ZERO) * reciprocal(parts[1])
             value = polynomial_tree(solution)
             orders = (solution,) if atom.positive and solution.number is None else ()
-            rules = replace(rules, atoms=(*rules.atoms, (atom, value)), orders=rules.orders + orders)
+            rules = replace(rules, atoms=(*rules.atoms, Rule(Term((), ((atom, 1),)), value)), orders=rules.orders + orders)
             return _with_sum(rules, atom, value) if atom.op == "sum" and len(atom.bound) == 1 else rules
     return (
         replace(rules, equations=(*rules.equations, zero))

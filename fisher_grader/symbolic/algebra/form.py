@@ -77,6 +77,11 @@ class Form:
     def is_random(self) -> bool:
         return any(atom.is_random for atom in self.atoms)
 
+    @cached_property
+    def is_symmetric(self) -> bool:
+        """Whether it is plainly so: each term's transpose is there too."""
+        return all(self.terms.get(t._replace(word=flipped(t.word))) == value for t, value in self.terms.items())
+
     @property
     def single(self) -> tuple[Powers, Polynomial] | None:
         """The word and its coefficient, if that is all there is."""
@@ -197,7 +202,7 @@ def _flipped(letter: Atom, exponent: Rational) -> tuple[Atom, Rational]:
         return letter, -exponent
     match letter.op:
         case "inverse":
-            return Atom("mirror", letter), exponent
+            return letter if letter.inside.is_symmetric else Atom("mirror", letter), exponent
         case "mirror":
             return letter.inside, exponent
         case "moment":
@@ -206,8 +211,9 @@ def _flipped(letter: Atom, exponent: Rational) -> tuple[Atom, Rational]:
     return Atom(_FLIPS[letter.op], letter.inside), exponent
 
 
-def has_inverse(word: Powers) -> bool:
-    return any(letter.op == "inverse" for letter, _ in word)
+def lopsided(word: Powers) -> list[Atom]:
+    """Its inverses of sums that are not symmetric. Their transposes take work, and may be sums of words."""
+    return sorted(letter for letter, _ in word if letter.op == "inverse" and not letter.inside.is_symmetric)
 
 
 def rotations(word: Powers) -> list[Powers]:
@@ -218,7 +224,7 @@ def rotations(word: Powers) -> list[Powers]:
 def closed(op: AtomOp, word: Powers) -> Atom:
     """The atom for an inner product or a trace, in the least of the spellings that have its value."""
     spellings = rotations(word) if op == "tr" else [word]
-    if has_inverse(word):
+    if lopsided(word):
         return Atom(op, Form.of(min(spellings)))
     positive = any(map(_is_semidefinite, spellings))
     return Atom(op, Form.of(min(*spellings, *map(flipped, spellings))), positive)

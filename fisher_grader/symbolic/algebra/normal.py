@@ -294,6 +294,8 @@ def _as_place(tree: Tree, beside: Tree) -> Index | None:
     """An index, or a number that is surely in the range of the index that it is compared with."""
     if isinstance(tree, Number) and isinstance(beside, Index) and tree.value in (beside.values or (1, 2)):
         return beside.called(int(tree.value))
+    if isinstance(tree, Symbol) and isinstance(beside, Index) and tree == beside.count:
+        return beside.called(tree.name)
     return tree if isinstance(tree, Index) else None
 
 

@@ -12,7 +12,7 @@ from fisher_grader.symbolic.algebra.form import (
     Form,
     closed,
     flipped,
-    has_inverse,
+    lopsided,
     merged,
     rotations,
 )
@@ -84,7 +84,7 @@ def reduced(word: Powers) -> Form:
 
 
 def _inner(word: Powers) -> Polynomial:
-    """aᵀ M b, with a before b. Transposing M may give a sum, so if a is b take the mean of both ways."""
+    """aᵀ M b or bᵀ Mᵀ a, whichever comes first. Mᵀ may be a sum, so in a tie take the mean of the two."""
     row, column = word[0], word[-1]
     match [letter.inside for letter, _ in word]:
         case [Unit(one), Unit(other)]:
@@ -93,20 +93,24 @@ def _inner(word: Powers) -> Polynomial:
             return size_of(ones.shape.columns if ones.shape.is_row else ones.shape.rows)
         case [Unit() | Filled(), Unit() | Filled()]:
             return ONE
-    if not has_inverse(word):
+    if not lopsided(word):
         return _closed("inner", word)
     other_row, other_column = flipped((row, column))
-    if row < other_row:
+    middle = transpose(Form.of(word[1:-1]))
+    others = sorted(letter for term in middle.terms for letter in lopsided(term.word))
+    own, other = (max(lopsided(word)), row), (max(others, default=""), other_row)
+    if own < other:
         return normal.known(closed("inner", word))
+    if own > other:
+        return between((other_row,), middle, (other_column,)).scalar
 
-    def closing(middle: Powers) -> Form:
-        mirrored = (other_row, *middle, other_column)
-        if not has_inverse(middle) or any(letter.is_row for letter, _ in middle) or row != other_row:
+    def closing(letters: Powers) -> Form:
+        mirrored = (other_row, *letters, other_column)
+        if not lopsided(letters) or any(letter.is_row for letter, _ in letters):
             return reduced(mirrored)
         return Form.of((), normal.known(closed("inner", mirrored)))
 
-    mirror = _linear(transpose(Form.of(word[1:-1])), closing, Form.of(word)).scalar
-    return (mirror + normal.known(closed("inner", word))) * _HALF if row == other_row else mirror
+    return (_linear(middle, closing, Form.of(word)).scalar + normal.known(closed("inner", word))) * _HALF
 
 
 def _closed(op: AtomOp, word: Powers) -> Polynomial:
@@ -124,7 +128,8 @@ def transpose(form: Form) -> Form:
 
 @remembered
 def _transposed(word: Powers) -> Form:
-    return reduced(flipped(word)) if has_inverse(word) or rules.current().words else Form.of(flipped(word))
+    is_plain = not rules.current().words and all(letter.op not in ("inverse", "matrix root") for letter, _ in word)
+    return Form.of(flipped(word)) if is_plain else reduced(flipped(word))
 
 
 def size_of(size: Size) -> Polynomial:

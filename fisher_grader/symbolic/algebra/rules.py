@@ -23,11 +23,19 @@ class Rule(NamedTuple):
 
     term: Term
     value: Tree
+    apart: frozenset[Atom] = frozenset()
+    """Two of those indices, if the rule says nothing of where they have the same name."""
+
+    def namings(self, places: Iterable[Atom]) -> Iterator[dict[Atom, Atom]]:
+        variables = free_in(self.term.word, self.term.tied).difference(self.term.bound)
+        for names in namings(variables, places):
+            if len({names.get(index, index) for index in self.apart}) == len(self.apart):
+                yield names
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    atoms: tuple[tuple[Atom, Tree], ...] = ()
+    atoms: tuple[Rule, ...] = ()
     """Such as wᵀw → 1."""
     words: tuple[Rule, ...] = ()
     """Such as S v → λ v."""
@@ -54,21 +62,22 @@ def current() -> Rules:
 
 
 def value_of(atom: Atom) -> Tree | None:
-    for pattern, value in current().atoms:
-        for names in namings(pattern.free, atom.free) if pattern.op == atom.op else ():
+    for rule in current().atoms:
+        ((pattern, _),) = rule.term.tied
+        for names in rule.namings(atom.free) if pattern.op == atom.op else ():
             if renamed_atom(pattern, names) == atom:
-                return renamed_tree(value, names)
+                return renamed_tree(rule.value, names)
     return None
 
 
 def rewriting(word: Powers) -> tuple[Powers, Tree, Powers] | None:
     """A part of the word that a rule gives a value: what comes before it, the value, and what comes after."""
-    for term, value in current().words:
+    for rule in current().words:
         letters = spread(word)
-        for names in namings(free_in(term.word), free_in(word)):
-            part = spread(renamed(term.word, names))
+        for names in rule.namings(free_in(word)):
+            part = spread(renamed(rule.term.word, names))
             if (start := find(part, letters)) is not None:
-                return letters[:start], renamed_tree(value, names), letters[start + len(part) :]
+                return letters[:start], renamed_tree(rule.value, names), letters[start + len(part) :]
     return None
 
 

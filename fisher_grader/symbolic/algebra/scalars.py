@@ -210,6 +210,9 @@ def apply(name: str, argument: Polynomial) -> Polynomial:
 
 def _wave(is_sine: bool, angle: Polynomial) -> Polynomial:
     """The sine and cosine of an arcsine or an arctangent come from a right triangle."""
+    pi = of(Atom("pi", positive=True))
+    if (half_turns := _whole_part(angle * pi**-1)).atoms:
+        return _wave(is_sine, angle - half_turns * pi) * parity(half_turns).expanded()
     arc = min(angle.atoms, default=None)
     if arc is None or arc.op not in ("arcsin", "arctan") or angle != of(arc):
         return wave("sin" if is_sine else "cos", angle)

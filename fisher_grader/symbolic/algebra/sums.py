@@ -57,12 +57,9 @@ def summed(form: Form, indices: Sequence[Atom]) -> Form:
 def substituted(word: Powers, powers: Powers, names: Names) -> Form:
     """With other places for some indices. Two may become one, so every rule is tried again."""
     kept = tuple(pair for pair in powers if pair[0].free.isdisjoint(names))
-    moved = tuple(pair for pair in powers if pair not in kept and pair[0].op != "negative")
-    counted = (atom for atom, _ in powers if atom.op == "negative" and not atom.free.isdisjoint(names))
+    moved = tuple(pair for pair in powers if pair not in kept)
     try:
         value = normal.scalar(renamed_tree(powers_tree(moved), names)) * Polynomial({kept: 1})
-        for atom in counted:
-            value *= scalars.negatives(normal.factored(renamed_tree(atom_tree(atom.inside), names)))
         if free_in(word).isdisjoint(names):
             return Form.of(word, value)
         return normal.normal(renamed_tree(powers_tree(word), names)).scaled(value)
@@ -135,13 +132,11 @@ def _known_sums(word: Powers, powers: Powers, index: Atom) -> Iterator[tuple[Pow
         yield unit + flipped(unit), (), IDENTITY
         yield unit, (), Form.of(ones)
         yield flipped(unit), (), Form.of(flipped(ones))
-    for term, value in rules.current().sums:
-        for names in namings(free_in(term.word, term.tied).difference(term.bound), places - {index}):
-            if term.bound[0].inside.count == index.inside.count:
-                whole = names | {term.bound[0]: index}
-                tied = renamed_scalars(term.tied, whole)
-                if set(tied) <= set(powers):
-                    yield renamed(term.word, whole), tied, normal.normal(renamed_tree(value, names))
+    for rule in rules.current().sums:
+        for names in rule.namings(places - {index}) if _runs_over(rule.term.bound, index) else ():
+            whole = names | {rule.term.bound[0]: index}
+            if set(tied := renamed_scalars(rule.term.tied, whole)) <= set(powers):
+                yield renamed(rule.term.word, whole), tied, normal.normal(renamed_tree(rule.value, names))
     for atom, exponent in powers:
         if atom.op == "sum" and exponent < 0 and _runs_over(atom.bound, index) and index not in atom.free:
             yield (), renamed_scalars(summand(atom).tied, {atom.bound[0]: index}), Form.of((), of(atom))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import combinations
 
 from fisher_grader.symbolic.algebra import rules
-from fisher_grader.symbolic.algebra.atoms import Atom, Powers, index_atom
+from fisher_grader.symbolic.algebra.atoms import SIGNS, Atom, Powers, index_atom
 from fisher_grader.symbolic.algebra.factoring import cancelled, factorise, is_nonzero, sign_of
 from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, monomial, of
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
@@ -93,6 +93,9 @@ def _is_zero(difference: Polynomial) -> Polynomial:
 
 def _is_above(difference: Polynomial) -> Polynomial:
     product = factorise(difference)
+    if len(product.powers) == 1 and product.powers[0][0].op in SIGNS:
+        negative = of(Atom("negative", product.powers[0][0], positive=True))
+        return negative if product.number < 0 else ONE - negative
     if not sign_of(product.powers):
         return ONE - _is_zero(difference) if product.number > 0 else ZERO
     difference, is_turned = _scaled_down(difference)
