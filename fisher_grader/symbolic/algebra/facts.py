@@ -175,7 +175,11 @@ def _with_overlaps(rules: Rules) -> Rules:
 def _where_distinct(rules: Rules, zero: Form, shape: Shape, delta: Atom) -> Rules:
     """With an equation that holds only for i ≠ j. Its rules leave things as they are where i = j."""
     i, j = (index.inside for index in sorted(delta.free))
-    found = _with_scalar_equation(rules, zero.scalar) if shape == SCALAR else _with_array_equation(rules, zero, shape)
+    found = (
+        _with_scalar_equation(rules, zero.scalar)
+        if shape == SCALAR
+        else _with_array_equation(rules, zero, shape)
+    )
 
     def guarded(old: tuple[Rule, ...], new: tuple[Rule, ...]) -> Iterator[Rule]:
         yield from old
@@ -184,7 +188,9 @@ def _where_distinct(rules: Rules, zero: Form, shape: Shape, delta: Atom) -> Rule
                 same = powers_tree(term.tied + term.word).reindex({j: i})
                 yield Rule(term, build.cases([build.equation(i, j)], same, value), delta.free)
 
-    return replace(rules, atoms=(*guarded(rules.atoms, found.atoms),), words=(*guarded(rules.words, found.words),))
+    return replace(
+        rules, atoms=(*guarded(rules.atoms, found.atoms),), words=(*guarded(rules.words, found.words),)
+    )
 
 
 def _as_array(zero: Polynomial) -> Form | None:
@@ -207,7 +213,9 @@ def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
             solution = -parts.get(0, ZERO) * reciprocal(parts[1])
             value = polynomial_tree(solution)
             orders = (solution,) if atom.positive and solution.number is None else ()
-            rules = replace(rules, atoms=(*rules.atoms, Rule(Term((), ((atom, 1),)), value)), orders=rules.orders + orders)
+            rules = replace(
+                rules, atoms=(*rules.atoms, Rule(Term((), ((atom, 1),)), value)), orders=rules.orders + orders
+            )
             return _with_sum(rules, atom, value) if atom.op == "sum" and len(atom.bound) == 1 else rules
     return (
         replace(rules, equations=(*rules.equations, zero))

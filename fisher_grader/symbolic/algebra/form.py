@@ -80,7 +80,9 @@ class Form:
     @cached_property
     def is_symmetric(self) -> bool:
         """Whether it is plainly so: each term's transpose is there too."""
-        return all(self.terms.get(t._replace(word=flipped(t.word))) == value for t, value in self.terms.items())
+        return all(
+            self.terms.get(t._replace(word=flipped(t.word))) == value for t, value in self.terms.items()
+        )
 
     @property
     def single(self) -> tuple[Powers, Polynomial] | None:

@@ -98,10 +98,10 @@ def _inner(word: Powers) -> Polynomial:
     other_row, other_column = flipped((row, column))
     middle = transpose(Form.of(word[1:-1]))
     others = sorted(letter for term in middle.terms for letter in lopsided(term.word))
-    own, other = (max(lopsided(word)), row), (max(others, default=""), other_row)
-    if own < other:
+    own, mirror = (max(lopsided(word)), row), (max(others, default=""), other_row)
+    if own < mirror:
         return normal.known(closed("inner", word))
-    if own > other:
+    if own > mirror:
         return between((other_row,), middle, (other_column,)).scalar
 
     def closing(letters: Powers) -> Form:
@@ -128,7 +128,9 @@ def transpose(form: Form) -> Form:
 
 @remembered
 def _transposed(word: Powers) -> Form:
-    is_plain = not rules.current().words and all(letter.op not in ("inverse", "matrix root") for letter, _ in word)
+    is_plain = not rules.current().words and all(
+        letter.op not in ("inverse", "matrix root") for letter, _ in word
+    )
     return Form.of(flipped(word)) if is_plain else reduced(flipped(word))
 
 

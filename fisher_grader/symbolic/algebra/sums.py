@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import permutations, product
 
-from fisher_grader.symbolic.algebra import normal, products, rules, scalars
+from fisher_grader.symbolic.algebra import normal, products, rules
 from fisher_grader.symbolic.algebra.atoms import Atom, Powers, Rational, free_in, letter
 from fisher_grader.symbolic.algebra.factoring import is_generic, reciprocal
 from fisher_grader.symbolic.algebra.form import (
@@ -26,14 +26,13 @@ from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial, monomial,
 from fisher_grader.symbolic.algebra.renaming import (
     Names,
     fresh,
-    namings,
     opened,
     renamed,
     renamed_scalars,
     renamed_tree,
     summand,
 )
-from fisher_grader.symbolic.algebra.spelling import atom_tree, powers_tree
+from fisher_grader.symbolic.algebra.spelling import powers_tree
 from fisher_grader.symbolic.algebra.switches import in_one_class, indicator
 from fisher_grader.symbolic.budget import remembered, spend
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
