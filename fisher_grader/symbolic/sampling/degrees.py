@@ -15,18 +15,19 @@ from fisher_grader.symbolic.nodes import (
     Number,
     Power,
     Relation,
+    Sign,
     Sum,
     Symbol,
     Transpose,
 )
-from fisher_grader.symbolic.shorthand import Shorthand
+from fisher_grader.symbolic.shorthand import Shorthand, opened
 from fisher_grader.symbolic.tree import Tree
 
 
 @lru_cache(maxsize=8_192)
-def degree(tree: Tree, name: str) -> float:
-    """At least its degree in the symbols of this name, and infinite if it may be no polynomial in them."""
-    if all(symbol.name != name for symbol in tree.symbols):
+def degree(tree: Tree, name: str | None) -> float:
+    """At least its degree in the symbols of this name, or in all. Infinite if it may be no polynomial."""
+    if all(name not in (symbol.name, None) for symbol in tree.symbols):
         return 0
     if inside := build.under_squared_root(tree):
         return degree(inside, name)
@@ -45,3 +46,17 @@ def degree(tree: Tree, name: str) -> float:
         case Apply() if not any(parts[1:]):
             return 1
     return inf
+
+
+def squared(fact: Relation) -> Relation:
+    """‖w‖ = c as wᵀw = c², which is a polynomial."""
+    for side, other in (fact.parts, fact.parts[::-1]):
+        root = opened(side)
+        if (
+            fact.sign is Sign.EQUAL
+            and root.is_scalar
+            and isinstance(root, Power)
+            and root.exponent == build.HALF
+        ):
+            return Relation(fact.sign, root.base, build.power(other, build.TWO))
+    return fact

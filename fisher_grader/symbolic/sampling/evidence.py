@@ -6,9 +6,10 @@ from functools import partial
 
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.kinds import Kind
-from fisher_grader.symbolic.nodes import Relation, Sign
+from fisher_grader.symbolic.nodes import Expectation, Relation, Sign, Symbol
 from fisher_grader.symbolic.sampling import values
 from fisher_grader.symbolic.sampling.branches import jumps, turns
+from fisher_grader.symbolic.sampling.degrees import degree, squared
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.shorthand import Notation
 from fisher_grader.symbolic.tree import Tree
@@ -26,6 +27,8 @@ def is_convincing(
         return bool(trials)
     if len(trials) < _ENOUGH_POINTS or any(map(jumps, rest.nodes)):
         return False
+    if not all(_is_explored(squared(fact)) for fact in search.facts):
+        return False
     pinned = {name for fact in search.facts if _fixes_a_size(fact) for name in fact.sizes}
     for name in search.relation.sizes.intersection(search.plan.names) - pinned:
         if len({trial.sample.size(name) for trial in trials}) < _ENOUGH_SIZES:
@@ -41,6 +44,18 @@ def is_convincing(
     if len(branches) > _MAX_BRANCHES or not all(branch.is_scalar for branch in branches):
         return False
     return len(set().union(*(_signs(branches, trial) for trial in trials))) == 1 << len(branches)
+
+
+def _is_explored(fact: Relation) -> bool:
+    """Whether points reach every branch of its solutions. For sin x = 0 or P² = P, nothing says so."""
+    if fact.sign is not Sign.EQUAL or any(map(jumps, fact.nodes)):
+        return True
+    if not (fact.sizes or fact.indices or fact.dimension or fact.has(Expectation)):
+        defines = any(isinstance(a, Symbol) and a not in b.symbols for a, b in (fact.parts, fact.parts[::-1]))
+        return defines or degree(fact, None) <= 2
+    names = {symbol.name for symbol in fact.symbols}
+    degrees = (sorted(degree(side, name) for side in fact.parts) for name in names)
+    return not names or any(pair in ([0, 1], [1, 1], [0, 2]) for pair in degrees)
 
 
 def _fixes_a_size(fact: Relation) -> bool:

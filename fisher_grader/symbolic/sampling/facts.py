@@ -10,7 +10,7 @@ from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Facts, Relation, Sign
 from fisher_grader.symbolic.sampling import newton
 from fisher_grader.symbolic.sampling.chance import Space, space_for
-from fisher_grader.symbolic.sampling.degrees import degree
+from fisher_grader.symbolic.sampling.degrees import degree, squared
 from fisher_grader.symbolic.sampling.draws import Point, Sample
 from fisher_grader.symbolic.sampling.moves import proposals
 from fisher_grader.symbolic.sampling.system import Cells, System
@@ -38,7 +38,7 @@ def meeting(facts: Facts, point: Point) -> Attempt:
         claims = [fact for fact in facts if fact.sign is not Sign.INDEPENDENT]
         if all(fact.fits for fact in claims):
             system = System(_sized(claims, point), space)
-            cells = _constructed(system, sorted(claims, key=_turn))
+            cells = _constructed(system, sorted(map(squared, claims), key=_turn))
             if cells is not None and system.allows(claims, cells, {}):
                 return Attempt(system.point, space, {**cells, **system.sides(claims, cells)[1]}, system.steps)
     return Attempt(point, system.space, None, system.steps)
@@ -91,4 +91,8 @@ def _constructed(system: System, facts: list[Relation]) -> Cells | None:
             return None
     if len(met) == len(facts):
         return cells
-    return newton.solved(system, [fact for fact in facts if fact.sign in "=∝" or fact not in met], cells)
+    unmet = [fact for fact in facts if fact.sign in "=∝" or fact not in met]
+    solved = newton.solved(system, unmet, cells)
+    # An inequality that held may have been lost on the way. Then it is kept up with a slack of its own.
+    is_lost = solved is not None and unmet != facts and system.failures(facts, solved)
+    return newton.solved(system, facts, cells) if is_lost else solved

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import reduce
 from random import Random
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpq_poly
 
 from fisher_grader.symbolic.errors import Undefined
 from fisher_grader.symbolic.kinds import Kind
@@ -18,6 +18,7 @@ from fisher_grader.symbolic.sampling.values import HALF, ONE, ZERO, Value
 from fisher_grader.symbolic.sampling.whitening import decorrelated, whitened
 from fisher_grader.symbolic.shorthand import opened
 
+_MAX_DEGREE = 12
 _REDRAWS = 12
 """For each cell, in a search among whole values."""
 
@@ -32,7 +33,7 @@ def proposals(system: System, fact: Relation, met: Sequence[Relation], cells: Ce
         # For E[X] = μ, it is plainer to change μ than the values of X.
         names.sort(key={cell.name for cell in read if cell.outcome}.__contains__)
     yield from _of_low_rank(system, fact, cells)
-    for move in (_solved, _scaled, _orthonormal, whitened, decorrelated):
+    for move in (_solved, _scaled, _root, _orthonormal, whitened, decorrelated):
         for name in names:
             block = [cell for cell in cells if cell.name == name]
             with suppress(Undefined):
@@ -108,6 +109,24 @@ def _scaled(system: System, facts: list[Relation], cells: Cells, block: list[Cel
             yield from (scaled((sign * root - b) / (2 * a)) for sign in system.random.sample((1, -1), 2))
     elif values.is_nonzero(b):
         yield scaled(-c / b)
+
+
+def _root(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
+    """Any real root of a polynomial in one scalar. Newton's method would miss a repeated one."""
+    height, cell = degree(facts[-1], block[0].name), block[0]
+    if not 2 < height <= _MAX_DEGREE or len(block) > 1 or values.is_matrix(cells[cell]):
+        return
+    places = range(int(height) + 1)
+    heights = [system.residuals(facts[-1:], {**cells, cell: fmpq(place)})[0] for place in places]
+    if all(map(values.is_exact, heights)) and any(heights):
+        powers = fmpq_mat([[place**power for power in places] for place in places])
+        polynomial: Value = fmpq_poly(powers.solve(fmpq_mat(len(places), 1, heights)).entries())
+        roots = [root for root, _ in polynomial.roots()]
+        for factor, _ in () if system.point.style.small else polynomial.factor()[1]:
+            roots += [
+                root.real for root, _ in factor.complex_roots() if factor.degree() > 1 and root.imag == 0
+            ]
+        yield from ({**cells, cell: root} for root in system.random.sample(roots, len(roots)))
 
 
 def _orthonormal(system: System, facts: list[Relation], cells: Cells, block: list[Cell]) -> Iterator[Cells]:
