@@ -1,7 +1,8 @@
 """Split a claim into cases: by an index's place, or by the sign of what stands between bars.
 
 A case by sign puts a positive symbol in place of an old one. That leaves out the boundary, where a claim
-follows by continuity. One that can jump there, as an indicator can, gets a third case.
+follows by continuity. The boundary is a third case if the claim can jump there, as an indicator can, or if
+an assumption may leave no way to approach it.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from fisher_grader.symbolic.algebra.factoring import factorise, sign_of
 from fisher_grader.symbolic.algebra.polynomial import Polynomial, of
 from fisher_grader.symbolic.algebra.spelling import polynomial_tree
 from fisher_grader.symbolic.kinds import Kind
-from fisher_grader.symbolic.nodes import Cases, Function, Index, OverVariable, Symbol
+from fisher_grader.symbolic.nodes import Cases, Facts, Function, Index, OverVariable, Symbol
 from fisher_grader.symbolic.tree import Tree
 
 Case: TypeAlias = Callable[[Tree], Tree]
@@ -57,13 +58,13 @@ def where_equal(residues: list[Polynomial], claim: Tree) -> list[Case]:
     return [partial(_at, index, place) for index, place in pairs]
 
 
-def by_sign(residues: list[Polynomial], claim: Tree) -> list[Case]:
+def by_sign(residues: list[Polynomial], claim: Tree, facts: Facts) -> list[Case]:
     """Substitutions that settle one sign, the simplest first, or none if no sign allows it."""
     turning = {polynomial for residue in residues for polynomial in _turning(residue)}
     for polynomial in sorted(turning, key=lambda polynomial: (len(str(polynomial)), str(polynomial))):
         for atom in sorted(polynomial.atoms):
             if (zero := _zero(polynomial, atom)) is not None and (
-                values := _either_side(atom.inside, zero, claim)
+                values := _either_side(atom.inside, zero, claim, facts)
             ):
                 return [partial(_with, atom.inside, value) for value in values]
     return []
@@ -92,7 +93,7 @@ def _zero(polynomial: Polynomial, atom: Atom) -> Polynomial | None:
     return None if zero.free or zero.is_random or polynomial_tree(zero).depends_on(atom.inside) else zero
 
 
-def _either_side(symbol: Symbol, zero: Polynomial, claim: Tree) -> list[Tree]:
+def _either_side(symbol: Symbol, zero: Polynomial, claim: Tree, facts: Facts) -> list[Tree]:
     turn, step = polynomial_tree(zero), Symbol(symbol.name + " step", Kind.POSITIVE)
     product = factorise(zero)
     if symbol.kind in (Kind.REAL, Kind.NONZERO):
@@ -102,7 +103,9 @@ def _either_side(symbol: Symbol, zero: Polynomial, claim: Tree) -> list[Tree]:
     else:
         return []
     is_excluded = symbol.kind is Kind.NONZERO and not zero
-    has_boundary = not is_excluded and any(map(_can_jump, claim.nodes))
+    has_boundary = not is_excluded and (
+        any(map(_can_jump, claim.nodes)) or any(f.depends_on(symbol) for f in facts)
+    )
     return [build.add(turn, step), below, *[turn] * has_boundary]
 
 

@@ -1,47 +1,36 @@
 """What algebra alone can show about two trees, wherever both are defined and the assumptions are met."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar
 
-from fisher_grader.symbolic import build, cases, entrywise
+from fisher_grader.symbolic import build, cases
 from fisher_grader.symbolic.algebra.atoms import Atom
-from fisher_grader.symbolic.algebra.blocks import Cuts, blocks
+from fisher_grader.symbolic.algebra.blocks import blocks
 from fisher_grader.symbolic.algebra.factoring import numerator, numerators, reciprocal
-from fisher_grader.symbolic.algebra.facts import formulas, memberships, rules_of
+from fisher_grader.symbolic.algebra.facts import rules_of
 from fisher_grader.symbolic.algebra.form import Form
 from fisher_grader.symbolic.algebra.normal import normal, scalar
 from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial
 from fisher_grader.symbolic.algebra.residue import Sides
-from fisher_grader.symbolic.algebra.signs import evaluated, has_stray_points
+from fisher_grader.symbolic.algebra.signs import has_stray_points
 from fisher_grader.symbolic.algebra.spelling import form_tree, polynomial_tree
 from fisher_grader.symbolic.algebra.switches import COMMON_SIZE
+from fisher_grader.symbolic.algebra.views import prepared, views
 from fisher_grader.symbolic.budget import budget, within
 from fisher_grader.symbolic.errors import OutOfReach, ReadError, Undefined
-from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import (
-    Add,
     Facts,
-    Function,
-    Index,
-    Matrix,
-    Multiply,
-    Number,
-    Power,
     Relation,
     Sign,
     Symbol,
     Unit,
 )
-from fisher_grader.symbolic.shorthand import Notation, opened
-from fisher_grader.symbolic.sizes import SINGLE
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_SPLITS = 6
 """How deeply cases may be nested. The budget bounds their number."""
-_MAX_WRITTEN_OUT = 6
-"""The largest numeric size that is tried entry by entry, where no explicit matrix calls for it."""
 
 T = TypeVar("T")
 
@@ -82,8 +71,8 @@ def solve(left: Tree, right: Tree, unknown: Tree, facts: Facts = ()) -> Tree | N
 def simplified(tree: Tree, facts: Facts = ()) -> Tree:
     """The normal form as a tree, or the tree itself if that is out of reach.
 
-    The two are equal wherever both are defined. The normal form may divide by something new, as √(x²) = |x|
-    does not, but (cI + A)⁻¹ = (I + A/c)⁻¹/c does.
+    The two are equal wherever both are defined. The normal form may divide by something new:
+    (cI + A)⁻¹ becomes (I + A/c)⁻¹/c.
     """
 
     def spelled(sides: Sides, _: Facts) -> Tree | None:
@@ -102,96 +91,13 @@ def _first(left: Tree, right: Tree, facts: Facts, attempt: Callable[[Sides, Fact
     """The first thing that an attempt finds, over the ways to look at the two sides."""
     with suppress(ReadError):
         claim = build.equation(left, right)
-        for view in _views(claim, facts) if claim.fits else ():
+        for view in views(claim, facts) if claim.fits else ():
             with suppress(OutOfReach, Undefined), budget():
-                sides, used = _prepared(*view)
+                sides, used = prepared(*view)
                 with within(rules_of(used)):
                     if found := attempt(sides, used):
                         return found
     return None
-
-
-def _views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, bool]]:
-    """With the facts and without, since they can get in the way. Whole, and then cut into blocks."""
-    facts = (
-        _bearing_on(claim, facts) + memberships(claim.symbols) + _inverted_products(claim) + _rooted(claim)
-    )
-    sizes = {
-        size for node in claim.nodes for size in ((node.size,) if isinstance(node, Index) else node.shape)
-    }
-    numbers = [size.number for size in sizes if not size.names and size != SINGLE]
-    is_explicit = claim.has(Matrix)
-    for used in dict.fromkeys([facts, ()]):
-        if not is_explicit:
-            yield claim, used, False
-        if (
-            is_explicit
-            or (numbers and max(numbers) <= _MAX_WRITTEN_OUT and _has_arrays(claim))
-            or any(fact.has(Matrix) for fact in used)
-        ):
-            yield claim, used, True
-
-
-def _inverted_products(claim: Relation) -> Facts:
-    """A claim that uses (XᵀX)⁻¹ speaks only of where that exists, which helps with (XᵀX + x xᵀ)⁻¹."""
-    if not any(isinstance(node, Add) and node.shape.is_square for node in claim.nodes):
-        return ()
-    powers = (node for node in evaluated(claim) if isinstance(node, Power) and node.shape.is_square)
-    bases = (opened(node.base) for node in powers if node.exponent == build.MINUS_ONE)
-    found = (base for base in bases if isinstance(base, Multiply) and not base.indices)
-    return tuple(Relation(Sign.UNEQUAL, build.determinant(base), build.ZERO) for base in dict.fromkeys(found))
-
-
-def _rooted(claim: Relation) -> Facts:
-    """Where Σᵢ √xᵢ has a value, no xᵢ is negative. Nor is an entry of a diagonal matrix that has a root."""
-    found = []
-    for node in evaluated(claim) if claim.has(Power, Function) else ():
-        match node:
-            case Power(base, Number(value)) if value.denominator % 2 == 0:
-                pass
-            case Function("log", base):
-                pass
-            case _:
-                continue
-        if isinstance(base, Symbol) and base.kind is Kind.DIAGONAL and not base.indices:
-            index = build.fresh_index(base.shape.rows, claim)
-            base = entrywise.entry(base, index, index)
-        is_entry = isinstance(base, Symbol) or (isinstance(base, Notation) and base.name == "entry")
-        if is_entry and base.is_scalar and base.indices and base.indices.isdisjoint(claim.indices):
-            found.append(Relation(Sign.AT_LEAST, base, build.ZERO))
-    return tuple(dict.fromkeys(found))
-
-
-def _has_arrays(claim: Relation) -> bool:
-    return any(not node.is_scalar or (isinstance(node, Index) and not node.values) for node in claim.nodes)
-
-
-def _bearing_on(claim: Tree, facts: Facts) -> Facts:
-    """Those that share a symbol or a size with the claim, or with another such fact."""
-    names = {symbol.name for symbol in claim.symbols} | claim.sizes
-    for _ in facts:
-        names = names.union(*(own for f in facts if (own := {s.name for s in f.symbols}) & names))
-    return tuple(fact for fact in facts if any(symbol.name in names for symbol in fact.symbols))
-
-
-def _prepared(claim: Relation, facts: Facts, is_cut: bool) -> tuple[Sides, Facts]:
-    values, facts = formulas(facts)
-    left, right = claim.left, claim.right
-    for symbol, value in values:
-        left, right = left.substitute({symbol: value}), right.substitute({symbol: value})
-    if not is_cut:
-        return Sides(left, right), facts
-    claim = build.equation(left, right)
-    dimension = max(tree.dimension for tree in (claim, *facts))
-    cuts = Cuts.of((node for tree in (claim, *facts) for node in tree.nodes), dimension)
-    return Sides(left, right, cuts), tuple(piece for fact in facts for piece in _cut(fact, cuts))
-
-
-def _cut(fact: Relation, cuts: Cuts) -> list[Relation]:
-    if fact.sign is not Sign.EQUAL or not fact.fits:
-        return [fact]
-    rows = zip(blocks(fact.left, cuts), blocks(fact.right, cuts), strict=True)
-    return [build.equation(*pair) for row in rows for pair in zip(*row, strict=True)]
 
 
 def _holds(sides: Sides, facts: Facts, splits: int) -> bool:
@@ -202,7 +108,7 @@ def _holds(sides: Sides, facts: Facts, splits: int) -> bool:
     claim = Relation(Sign.EQUAL, sides.left, sides.right)
     by_index = cases.by_place(claim) or cases.where_equal(residues, claim)
     outcomes = []
-    for case in by_index or ([] if sides.cuts else cases.by_sign(residues, claim)):
+    for case in by_index or ([] if sides.cuts else cases.by_sign(residues, claim, facts)):
         # A fact holds at every place of an index, so only a case by sign changes it.
         here = facts if by_index else tuple(Relation(f.sign, case(f.left), case(f.right)) for f in facts)
         try:

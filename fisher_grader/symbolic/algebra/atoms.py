@@ -78,7 +78,7 @@ class Atom(str):
 @lru_cache(maxsize=4_096)
 def index_atom(index: Index) -> Atom:
     atom = str.__new__(Atom, f"index({_spelled(index)})")
-    atom.op, atom.inside, atom.positive, atom.bound = "index", index, True, ()
+    atom.op, atom.inside, atom.positive, atom.bound = "index", index, min(index.values, default=0) >= 0, ()
     atom.free, atom.height, atom.is_random = frozenset([atom]), 0, False
     return atom
 
@@ -102,7 +102,7 @@ def _spelled(tree: Tree) -> str:
         case Symbol(name, kind, shape, subscripts):
             return f"{name}:{kind}:{shape.by}[{', '.join(map(_spelled, subscripts))}]"
         case Index(name, count, values):
-            return f"{name}<{_spelled(count)}{values if values and tree.is_letter else ''}"
+            return f"{name}<{_spelled(count)}{values or ''}"
         case Unit(index):
             return f"!unit[{_spelled(index)}]"
         case Filled(entry, shape):

@@ -159,10 +159,14 @@ def never_negative(polynomial: Polynomial, facts: int = 2) -> bool:
     return False
 
 
+def _kind(atom: Atom) -> Kind | None:
+    return getattr(atom.inside, "kind", None) if atom.op == "symbol" else None
+
+
 def _over_ranges(polynomial: Polynomial) -> Polynomial:
     """With the same signs, in symbols that run from 0 up: a size is n + 2, and a probability p/(1 + p)."""
     for atom in sorted(polynomial.atoms):
-        kind = getattr(atom.inside, "kind", None) if atom.op == "symbol" else None
+        kind = _kind(atom)
         if kind not in (Kind.PROBABILITY, Kind.COUNT, Kind.SIZE):
             continue
         parts = {int(degree): part for degree, part in polynomial.by_degree(atom).items()}
@@ -186,13 +190,15 @@ def is_nonzero(polynomial: Polynomial) -> bool:
 def _is_nonzero(atom: Atom) -> bool:
     if atom.op == "root":
         return _is_nonzero(atom.inside)
-    kind = getattr(atom.inside, "kind", None) if atom.op == "symbol" else None
+    kind = _kind(atom)
     if kind and (kind.is_positive or kind is Kind.NONZERO):
         return True
     if atom.op == "base":
         terms = _over_ranges(atom.inside).terms
         are_positive = all(value > 0 and not sign_of(powers) for powers, value in terms.items())
-        if are_positive and any(all(_is_nonzero(part) for part, _ in powers) for powers in terms):
+        # After the shift, a count stands for itself less 1, which may be zero.
+        sure = (all(_is_nonzero(a) and _kind(a) not in (Kind.COUNT, Kind.SIZE) for a, _ in p) for p in terms)
+        if are_positive and any(sure):
             return True
     return atom.op in ("pi", "prime", "exp", "factorial") or atom in rules.current().nonzero
 

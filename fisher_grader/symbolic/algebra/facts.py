@@ -6,15 +6,16 @@ An equation is solved for its most complicated part, and never by dividing by wh
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 
 from fisher_grader.symbolic import build, entrywise
-from fisher_grader.symbolic.algebra import normal, products, sums
-from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in, letter
-from fisher_grader.symbolic.algebra.factoring import factorise, is_nonzero, numerator, reciprocal
+from fisher_grader.symbolic.algebra import normal, products, scalars, sums
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers, Rational, free_in, letter
+from fisher_grader.symbolic.algebra.factoring import Product, factorise, is_nonzero, numerator, reciprocal
 from fisher_grader.symbolic.algebra.form import Form, Term, flipped, kind_of, spread, word_order
-from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, of
+from fisher_grader.symbolic.algebra.polynomial import ONE, ZERO, Polynomial, of, tidy
 from fisher_grader.symbolic.algebra.renaming import summand
 from fisher_grader.symbolic.algebra.rules import NO_RULES, Rule, Rules
 from fisher_grader.symbolic.algebra.spelling import atom_tree, form_tree, polynomial_tree, powers_tree
@@ -43,18 +44,15 @@ def formulas(facts: Facts) -> tuple[tuple[tuple[Symbol, Tree], ...], Facts]:
     return (), facts
 
 
-def _can_replace(symbol: Symbol, value: Tree) -> bool:
+def _is_general(symbol: Symbol) -> bool:
+    """Whether it stands for its whole family, as zᵢₖ does, and zᵢᵢ and z₁ₖ do not."""
     places = symbol.subscripts
-    is_general = len(set(places)) == len(places) and not any(index.group for index in places)
+    return len(set(places)) == len(places) and all(index.is_letter and not index.group for index in places)
+
+
+def _can_replace(symbol: Symbol, value: Tree) -> bool:
     is_free = symbol.kind is not Kind.SIZE and not value.depends_on(symbol)
-    is_whole = all(index.is_letter for index in places)
-    return (
-        is_general
-        and is_whole
-        and is_free
-        and value.indices <= symbol.indices
-        and value.shape == symbol.shape
-    )
+    return _is_general(symbol) and is_free and value.indices <= symbol.indices and value.shape == symbol.shape
 
 
 def _with(fact: Relation, symbol: Symbol, value: Tree) -> Relation:
@@ -206,6 +204,8 @@ def _as_array(zero: Polynomial) -> Form | None:
 
 
 def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
+    if (roots := _two_roots(zero)) and _is_general(symbol := min(zero.atoms).inside):
+        return replace(rules, two_valued={**rules.two_valued, symbol.family: roots})
     atoms = (atom for atom in zero.atoms if atom.op in _SOLVED_FIRST)
     for atom in sorted(atoms, key=lambda atom: (_SOLVED_FIRST.index(atom.op), len(atom), atom), reverse=True):
         parts = zero.by_degree(atom)
@@ -224,6 +224,20 @@ def _with_scalar_equation(rules: Rules, zero: Polynomial) -> Rules:
     )
 
 
+def _two_roots(zero: Polynomial) -> tuple[Rational, Rational] | None:
+    """Of a quadratic in one symbol, if they are rational and distinct."""
+    if len(zero.atoms) != 1 or not isinstance((atom := min(zero.atoms)).inside, Symbol):
+        return None
+    a, b, c = (zero.terms.get(powers, 0) for powers in (((atom, 2),), ((atom, 1),), ()))
+    if not a or not zero.by_degree(atom).keys() <= {0, 1, 2} or (square := b * b - 4 * a * c) <= 0:
+        return None
+    root = scalars.magnitude(Product(square), Fraction(1, 2)).expanded().number
+    if root is None:
+        return None
+    low, high = sorted(tidy(Fraction(-b + way * root) / (2 * a)) for way in (1, -1))
+    return low, high
+
+
 def _stands_alone(atom: Atom, zero: Polynomial) -> bool:
     """Whether the rest has no index that it lacks, and does not hold it, or another of its family."""
     others, tree = zero.atoms - {atom}, atom_tree(atom)
@@ -239,9 +253,7 @@ def _with_sum(rules: Rules, total: Atom, value: Tree) -> Rules:
     rules = replace(rules, sums=(*rules.sums, Rule(term, value)))
     match term.tied:
         case ((atom, 1),) if atom.op == "binary" and value == build.ONE:
-            places = atom.inside.subscripts
-            is_general = len(set(places)) == len(places) and all(index.is_letter for index in places)
-            if is_general and places[-1] == term.bound[0].inside:
+            if _is_general(atom.inside) and atom.inside.subscripts[-1] == term.bound[0].inside:
                 return replace(rules, exclusive=rules.exclusive | {atom.inside.family})
     return rules
 

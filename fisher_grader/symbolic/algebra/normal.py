@@ -8,7 +8,7 @@ from itertools import groupby
 
 from fisher_grader.symbolic import build, entrywise, nodes
 from fisher_grader.symbolic.algebra import chance, inverses, products, rules, scalars, sums
-from fisher_grader.symbolic.algebra.atoms import Atom, Rational, index_atom, letter
+from fisher_grader.symbolic.algebra.atoms import Atom, AtomOp, Rational, index_atom, letter
 from fisher_grader.symbolic.algebra.factoring import Product, cancelled, factorise, never_negative
 from fisher_grader.symbolic.algebra.form import IDENTITY, Call, Form, flipped
 from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial, of
@@ -64,8 +64,10 @@ def scalar(tree: Tree) -> Polynomial:
         case Number(value):
             return Polynomial.constant(value)
         case Symbol(kind=kind):
-            op = "binary" if kind in _BINARY else "symbol"
-            return known(Atom(op, _levelled(tree), kind.is_positive or kind in _BINARY))  # type: ignore[arg-type]
+            if values := rules.current().two_valued.get(tree.family):
+                return _one_of(of(Atom("symbol", _levelled(tree))), *values)
+            op: AtomOp = "binary" if kind in _BINARY else "symbol"
+            return known(Atom(op, _levelled(tree), kind.is_positive or kind in _BINARY))
         case Notation(entrywise.entry, (Symbol(kind=Kind.DIAGONAL), Index() as row, column)) if row == column:
             return known(Atom("symbol", entrywise.entry(tree.operands[0], _plain(row), row)))
         case Shorthand():
@@ -104,6 +106,12 @@ def scalar(tree: Tree) -> Polynomial:
     raise OutOfReach
 
 
+def _one_of(symbol: Polynomial, low: Rational, high: Rational) -> Polynomial:
+    """A symbol with two values as a switch between them: if y² = 1, then y is 2·1{y = 1} - 1."""
+    switch = Atom("zero", symbol - Polynomial.constant(high), positive=True)
+    return Polynomial.constant(low) + of(switch).scaled(high - low)
+
+
 def _is_power(tree: Tree) -> bool:
     return isinstance(opened(tree), Power)
 
@@ -123,7 +131,7 @@ def _plain(index: Index) -> Index:
     """An index whose places are those of a vector's entries."""
     if index.group or index.name == "0" or index.values not in ((), tuple(range(1, len(index.values) + 1))):
         raise OutOfReach
-    return index
+    return index if index.is_letter else replace(index, values=())
 
 
 def _place(index: Index) -> Polynomial:
@@ -135,14 +143,18 @@ def _place(index: Index) -> Polynomial:
 
 
 @lru_cache(maxsize=4_096)
-def _may_switch(tree: Tree) -> bool:
+def _has_switch_source(tree: Tree) -> bool:
     is_source = isinstance(tree, Cases | Unit) or (isinstance(tree, Symbol) and tree.kind in _BINARY)
-    return is_source or any(map(_may_switch, tree.parts))
+    return is_source or any(map(_has_switch_source, tree.parts))
+
+
+def _could_switch(tree: Tree) -> bool:
+    return _has_switch_source(tree) or bool(rules.current().two_valued)
 
 
 def _has_switches(tree: Tree) -> bool:
     """Whether a switch is among the terms of a function's arguments."""
-    return _may_switch(tree) and any(part.is_scalar and scalar(part).switches for part in tree.parts)
+    return _could_switch(tree) and any(part.is_scalar and scalar(part).switches for part in tree.parts)
 
 
 def _operation(tree: Power | Function) -> Callable[..., Polynomial]:
@@ -198,7 +210,7 @@ def _index_product(tree: nodes.Product) -> Product:
     """Π f is exp Σ log|f|, with a minus sign for each negative factor."""
 
     def total(function: Callable[[Product], Polynomial]) -> Polynomial:
-        if _may_switch(tree.term) and (term := scalar(tree.term)).switches:
+        if _could_switch(tree.term) and (term := scalar(tree.term)).switches:
             value = by_switches(lambda factor: function(factorise(factor)), term)
         else:
             value = function(factored(tree.term))

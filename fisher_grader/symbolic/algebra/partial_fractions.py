@@ -7,9 +7,9 @@ standard form: tᵢ/(1 + tᵢ) becomes 1 - 1/(1 + tᵢ). Then Σᵢ σ(zᵢ) + �
 from collections.abc import Sequence
 from itertools import combinations
 
-from fisher_grader.symbolic.algebra.atoms import Atom, Powers, Rational
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers
 from fisher_grader.symbolic.algebra.factoring import is_generic, reciprocal
-from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial, monomial
+from fisher_grader.symbolic.algebra.polynomial import Polynomial, monomial
 
 _NOT_VARIABLES = ("root", "sin", "cos")
 """Their powers obey rules of their own, so they have no degree."""
@@ -17,7 +17,7 @@ _NOT_VARIABLES = ("root", "sin", "cos")
 
 def split_fraction(powers: Powers, indices: Sequence[Atom]) -> Polynomial | None:
     """One step towards the standard form of a product, or None if it is there."""
-    linear = []
+    binomials = []
     for base, _ in powers:
         if base.op != "base" or base.free.isdisjoint(indices) or not is_generic(base.inside):
             continue
@@ -33,17 +33,13 @@ def split_fraction(powers: Powers, indices: Sequence[Atom]) -> Polynomial | None
             # With B = lead + rest, 1 is (B - rest)/lead.
             lead = parts[end] * monomial([(variable, end)])
             return (_cancelled(powers, base) - monomial(powers) * (whole - lead)) * lead**-1
-        if parts.keys() == {0, 1}:
-            linear.append((base, variable, parts))
-    for (one, variable, a), (other, same, b) in combinations(linear, 2):
-        if variable == same and (gap := _gap(a, b)) and is_generic(gap):
+        if parts.keys() == {0, max(parts)}:
+            binomials.append((base, (variable, max(parts)), (parts[0], parts[max(parts)])))
+    for (one, variable, a), (other, same, b) in combinations(binomials, 2):
+        # b₁ (a₀ + a₁ t) - a₁ (b₀ + b₁ t) is free of t.
+        if variable == same and (gap := b[1] * a[0] - a[1] * b[0]) and is_generic(gap):
             return (_cancelled(powers, one) * b[1] - _cancelled(powers, other) * a[1]) * reciprocal(gap)
     return None
-
-
-def _gap(a: dict[Rational, Polynomial], b: dict[Rational, Polynomial]) -> Polynomial:
-    """b₁ (a₀ + a₁ t) - a₁ (b₀ + b₁ t), in which t cancels."""
-    return b[1] * a.get(0, ZERO) - a[1] * b.get(0, ZERO)
 
 
 def _cancelled(powers: Powers, base: Atom) -> Polynomial:

@@ -64,7 +64,7 @@ class Sides:
         bases = (atom.inside for atom in polynomial.atoms if atom.op == "base")
         if any(atom.op in SIGNS for base in bases for atom in base.atoms) and self._is_guarded:
             raise OutOfReach
-        rest = with_signs(numerator(polynomial), self.signs)
+        rest = _with_exponents_joined(with_signs(numerator(polynomial), self.signs))
         if rules.current().exclusive:
             terms = ((in_one_class(powers), powers, value) for powers, value in rest.terms.items())
             rest = Polynomial.total((monomial(p) if one is None else one).scaled(v) for one, p, v in terms)
@@ -112,6 +112,22 @@ def _multiplied(form: Form) -> Iterator[Form]:
         if atom := max(inverses, key=lambda atom: (len(atom), atom), default=None):
             matrix = atom.inside if atom.op == "inverse" else Form.of(((atom, 1),))
             yield products.multiply(form, matrix) if end else products.multiply(matrix, form)
+
+
+def _with_exponents_joined(polynomial: Polynomial) -> Polynomial:
+    """Exponents are kept term by term, so equal ones with denominators may be spelled in two ways."""
+    powers_of_e = (atom for atom in polynomial.atoms if atom.op == "exp")
+    if not any(part.op == "base" for atom in powers_of_e for part in atom.inside.atoms):
+        return polynomial
+    spellings: dict[Polynomial, Powers] = {}
+    terms = []
+    for powers, value in sorted(polynomial.terms.items()):
+        own = tuple(pair for pair in powers if pair[0].op == "exp")
+        exponent = Polynomial.total(atom.inside.scaled(count) for atom, count in own)
+        same = next((known for known in spellings if not numerator(known - exponent)), exponent)
+        rest = (pair for pair in powers if pair[0].op != "exp")
+        terms.append(monomial([*spellings.setdefault(same, own), *rest]).scaled(value))
+    return Polynomial.total(terms)
 
 
 def _remainder(polynomial: Polynomial, zero: Polynomial) -> Polynomial:

@@ -1,10 +1,10 @@
 """The rewriting rules in force, and how they are looked up. `facts` makes them from assumptions."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fisher_grader.symbolic.algebra.atoms import Atom, Powers, free_in
+from fisher_grader.symbolic.algebra.atoms import Atom, Powers, Rational, free_in
 from fisher_grader.symbolic.algebra.form import Term, find, spread
 from fisher_grader.symbolic.algebra.polynomial import Polynomial
 from fisher_grader.symbolic.algebra.renaming import (
@@ -49,6 +49,8 @@ class Rules:
     independent: tuple[tuple[Atom, Atom], ...] = ()
     constrained: frozenset[str] = frozenset()
     """The names in equations. Such a matrix may always be singular."""
+    two_valued: Mapping[tuple[str, int], tuple[Rational, Rational]] = field(default_factory=dict)
+    """The symbols, by family, that can take just two values, as y² = 1 says."""
     exclusive: frozenset[tuple[str, int]] = frozenset()
     """The binary families zᵢₖ that are 1 for just one k."""
 

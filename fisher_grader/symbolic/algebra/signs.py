@@ -5,9 +5,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import TypeAlias
 
+from fisher_grader.symbolic import build
 from fisher_grader.symbolic.algebra import products, scalars
-from fisher_grader.symbolic.algebra.atoms import Atom
-from fisher_grader.symbolic.algebra.factoring import Product
+from fisher_grader.symbolic.algebra.atoms import SIGNS, Atom
+from fisher_grader.symbolic.algebra.factoring import Product, is_nonzero
 from fisher_grader.symbolic.algebra.normal import exponent_of, factored, normal
 from fisher_grader.symbolic.algebra.polynomial import ONE, Polynomial, monomial, of
 from fisher_grader.symbolic.algebra.spelling import atom_tree
@@ -17,6 +18,7 @@ from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import (
     Add,
     Cases,
+    Expectation,
     Function,
     Identity,
     Multiply,
@@ -114,7 +116,7 @@ def _positive_signs(tree: Tree) -> tuple[Product, ...]:
     """Products of signs that are +1 wherever the tree is defined."""
     nodes = list(evaluated(tree))
     positive = [node.parts[0] for node in nodes if _needs_positive(node)]
-    if positive or any(isinstance(node, Function) and node.name == "abs" for node in nodes):
+    if positive or any(_is_even_root(n) or (isinstance(n, Function) and n.name == "abs") for n in nodes):
         positive += [node for node in nodes if node.is_scalar and _is_definite(node)]
     return tuple(fact for node in positive if (fact := scalars.sign(factored(node))) != Product(1))
 
@@ -135,11 +137,9 @@ def has_stray_points(node: Tree) -> bool:
     if not _is_even_root(node):
         return False
     product = factored(node.parts[0])
-    if not scalars.sign(product).powers:
-        return False
-    squares = (atom for atom, exponent in product.powers if exponent > 0 and exponent % 2 == 0)
-    is_switched = bool(product.expanded().switches)
-    return is_switched or any(getattr(atom.inside, "kind", None) is Kind.REAL for atom in squares)
+    signs = {atom.inside for atom, _ in scalars.sign(product).powers}
+    unsigned = (atom for atom, exponent in product.powers if exponent > 0 and atom not in signs)
+    return bool(signs) and not all(atom.op in SIGNS or is_nonzero(of(atom)) for atom in unsigned)
 
 
 def _is_definite(tree: Tree) -> bool:
@@ -151,10 +151,12 @@ def _is_definite(tree: Tree) -> bool:
             return kind in (Kind.POSITIVE_DEFINITE, Kind.POSITIVE_SEMIDEFINITE) or kind.is_positive
         case Number(value):
             return value > 0
-        case Add() | Shorthand() | Transpose():
+        case Add() | Shorthand() | Transpose() | Expectation():
             return all(map(_is_definite, tree.parts))
-        case Power(base):
-            return _is_definite(base)
+        case Power(base, exponent):
+            return (exponent == build.TWO and base.is_scalar) or _is_definite(base)
+        case Multiply((one, other)) if one == other and one.is_scalar:
+            return True
         case Function("tr" | "det", inside):
             # P Q has the eigenvalues of √P Q √P.
             is_pair = isinstance(inside, Multiply) and len(inside.factors) == 2

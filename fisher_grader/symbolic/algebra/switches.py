@@ -34,7 +34,7 @@ def by_switches(function: Callable[..., Polynomial], *arguments: Polynomial) -> 
 
 
 def delta(one: Index, other: Index) -> Polynomial:
-    if index_atom(one) == index_atom(other):
+    if (one.name, one.count) == (other.name, other.count):
         return ONE
     if one.count != other.count or one.count == COMMON_SIZE:
         raise OutOfReach
