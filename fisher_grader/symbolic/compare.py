@@ -23,13 +23,13 @@ from fisher_grader.symbolic.nodes import (
 )
 from fisher_grader.symbolic.proof import factor, parallel, proves, simplified
 from fisher_grader.symbolic.sampling import values
-from fisher_grader.symbolic.sampling.branches import is_root, is_smooth, is_variable_root, jumps, turns
+from fisher_grader.symbolic.sampling.branches import WHOLE, is_root, is_smooth, is_variable_root, jumps, turns
 from fisher_grader.symbolic.sampling.evaluation import constant_sign
 from fisher_grader.symbolic.sampling.evidence import is_convincing
 from fisher_grader.symbolic.sampling.examples import counterexample, describe
 from fisher_grader.symbolic.sampling.fingerprints import closed_sides, has_antiderivative
 from fisher_grader.symbolic.sampling.search import Search, Trial
-from fisher_grader.symbolic.sampling.values import PLACES, PRECISION, Unsure
+from fisher_grader.symbolic.sampling.values import PLACES, PRECISION, Pole, Unsure
 from fisher_grader.symbolic.tree import Tree
 from fisher_grader.symbolic.verdict import Verdict
 
@@ -92,13 +92,8 @@ def _by_algebra(relation: Relation, facts: Facts) -> Verdict | None:
 
 
 def _by_bounds(relation: Relation, facts: Facts) -> Verdict | None:
-    if relation.sign is Sign.PROPORTIONAL:
-        return None
-    if (
-        relation.sign is Sign.EQUAL
-        and not (facts or relation.has(Extremum))
-        and all(map(is_smooth, relation.nodes))
-    ):
+    is_plain = not (facts or relation.has(Extremum)) and all(map(is_smooth, relation.nodes))
+    if relation.sign is Sign.PROPORTIONAL or (relation.sign is Sign.EQUAL and is_plain):
         return None
     from fisher_grader.symbolic.bounds import proof_of
 
@@ -196,12 +191,8 @@ def _with_zero(search: Search, glance: Trial | None) -> Verdict | None:
         return _confirmed(search, _proved("by algebra"), glance)
     if any(vanishing) and (trial := search.witness(lambda trial: zeros(trial) == vanishing)):
         example = counterexample(search.relation, search.facts, replace(trial, sign=Sign.EQUAL))
-        return Verdict(
-            False,
-            "counterexample",
-            f"The {'left' if vanishing[0] else 'right'} side is always zero.",
-            example,
-        )
+        side = "left" if vanishing[0] else "right"
+        return Verdict(False, "counterexample", f"The {side} side is always zero.", example)
     return _UNDECIDED
 
 
@@ -245,21 +236,26 @@ def undefined_where_defined(answer: Tree, key: Tree, facts: Facts = ()) -> str |
         return None
     search = Search(build.equation(key, key), facts, beside=(answer,))
 
-    def is_gap(trial: Trial) -> bool:
+    def fault(trial: Trial) -> type[Undefined] | None:
         try:
             for at in trial.evaluation.assignments(answer.indices):
                 trial.evaluation.at_each_outcome(partial(trial.evaluation.value, answer, at))
         except (Unsure, OutOfReach):
-            return False
-        except Undefined:
-            return True
-        return False
+            return None
+        except Undefined as error:
+            return type(error)
+        return None
 
     with ctx.workprec(PRECISION):
-        # A generic point lies on no curve or surface, so what happens there happens nearby too.
-        has_region = any(map(_has_domain, answer.nodes))
-        points = search.generic_points() if has_region else islice(search.plan.generic(), 3)
-        if not (generic := search.first(points, is_gap)):
+        # A generic point lies on no curve or surface, so what happens there happens nearby too. But a count
+        # can hit a pole, as m = 2 does in 1/(m - 2), so there a division by zero must be everywhere.
+        points = search.generic_points() if any(map(_has_domain, answer.nodes)) else search.plan.generic(6)
+        trials = [(trial, fault(trial)) for trial in search.trials(points)]
+        is_pole_wide = not any(symbol.kind in WHOLE for symbol in answer.symbols) or all(
+            kind for _, kind in trials
+        )
+        wanted = (Undefined, Pole) if is_pole_wide else (Undefined,)
+        if not (generic := next((trial for trial, kind in trials if kind in wanted), None)):
             return None
-        trial = search.first(search.small_points(), is_gap) or generic
+        trial = search.first(search.small_points(), lambda trial: fault(trial) in wanted) or generic
         return describe(Relation(Sign.EQUAL, answer, key), facts, trial.sample, {}) or "any values"

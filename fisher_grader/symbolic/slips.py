@@ -94,16 +94,14 @@ def _is_worth_naming(ratio: Tree, side: Tree) -> bool:
 
 def _misdirected(verdict: Verdict, relation: Relation, facts: Facts) -> Verdict | None:
     """Points cannot show that another inequality holds, so this only asks."""
-
     weaker = _WEAKER.get(relation.sign, relation.sign)
     for sign, slip, words in (
         (weaker, "strict", f"The sides can be equal. Should the sign be {weaker}?"),
         (weaker.mirrored, "direction", "Does the inequality point the wrong way?"),
     ):
         search = Search(replace(relation, sign=sign), facts)
-        if sign != relation.sign and not search.refuting(
-            chain(search.plan.generic(6), islice(search.plan.small(), 0, 40, 2))
-        ):
+        points = chain(search.plan.generic(6), islice(search.plan.small(), 0, 40, 2))
+        if sign != relation.sign and not search.refuting(points):
             return replace(verdict, explanation=words, slip=slip)
     return None
 

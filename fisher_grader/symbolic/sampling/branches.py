@@ -17,7 +17,7 @@ from fisher_grader.symbolic.nodes import (
 from fisher_grader.symbolic.shorthand import Shorthand
 from fisher_grader.symbolic.tree import Tree
 
-_WHOLE = (Kind.SIZE, Kind.COUNT, Kind.BINARY, Kind.MEMBERSHIP)
+WHOLE = (Kind.SIZE, Kind.COUNT, Kind.BINARY, Kind.MEMBERSHIP)
 
 
 def is_root(node: Tree) -> bool:
@@ -62,7 +62,7 @@ def is_smooth(node: Tree) -> bool:
 
 
 def _is_continuous(tree: Tree) -> bool:
-    return any(symbol.kind not in _WHOLE for symbol in tree.symbols)
+    return any(symbol.kind not in WHOLE for symbol in tree.symbols)
 
 
 def _is_whole(tree: Tree) -> bool:
@@ -70,5 +70,5 @@ def _is_whole(tree: Tree) -> bool:
         case Number(value):
             return value.denominator == 1
         case Symbol(kind=kind):
-            return kind in _WHOLE
+            return kind in WHOLE
     return isinstance(tree, Index | Add | Multiply | Sum | Shorthand) and all(map(_is_whole, tree.parts))

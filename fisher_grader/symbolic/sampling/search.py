@@ -15,7 +15,7 @@ from fisher_grader.symbolic import build
 from fisher_grader.symbolic.errors import OutOfReach, Undefined
 from fisher_grader.symbolic.nodes import Add, Cases, Facts, Power, Relation, Sign, Transpose
 from fisher_grader.symbolic.sampling import values
-from fisher_grader.symbolic.sampling.branches import is_smooth, jumps, turns
+from fisher_grader.symbolic.sampling.branches import is_smooth, turns
 from fisher_grader.symbolic.sampling.draws import Point, Sample
 from fisher_grader.symbolic.sampling.evaluation import Evaluation, Outcome, Places
 from fisher_grader.symbolic.sampling.facts import holds_at, meeting
@@ -170,17 +170,13 @@ class Search:
         """The opposite of the claim, as x = 17 for x ≠ 17. Then where a square is 0, and around each turn."""
         if self.relation.sign in _OPPOSITES:
             yield replace(self.relation, sign=_OPPOSITES[self.relation.sign])
+        is_strict = self.relation.sign.is_strict or self.relation.sign is Sign.UNEQUAL
         for node in self.relation.nodes:
-            is_strict = self.relation.sign.is_strict or self.relation.sign is Sign.UNEQUAL
-            if (
-                is_strict
-                and isinstance(node, Power)
-                and node.exponent == build.TWO
-                and isinstance(node.base, Add)
-            ):
-                yield build.equation(node.base, build.ZERO)
-            if isinstance(node, Cases) and (turns(node) or jumps(node)):
-                yield replace(node.condition, sign=Sign.EQUAL)
+            match node:
+                case Power(Add() as base, build.TWO) if is_strict:
+                    yield build.equation(base, build.ZERO)
+                case Cases(condition) if not is_smooth(node):
+                    yield replace(condition, sign=Sign.EQUAL)
             if (inside := turns(node)) and not (isinstance(node, Power) and inside.has(Transpose)):
                 yield from (build.relation(sign, inside, build.ZERO) for sign in (Sign.LESS, Sign.GREATER))
 

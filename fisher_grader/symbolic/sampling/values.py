@@ -31,6 +31,10 @@ class Unsure(Undefined):
     """There may be a value, but rounding hides it, as with the floor of √2 √2."""
 
 
+class Pole(Undefined):
+    """A division by the number 0."""
+
+
 def is_matrix(value: Value) -> bool:
     return type(value) in _MATRICES
 
@@ -137,7 +141,7 @@ def power(base: Value, exponent: Value) -> Value:
     if not is_nonzero(base) and not (is_whole and exponent > 0):
         if base == 0 and not is_complex(exponent) and exponent > 0:
             return ZERO
-        raise _no_value(base == 0)
+        raise Pole if base == 0 else Unsure
     if is_whole:
         return (base if bits(base) * abs(exponent) <= MAX_BITS else rounded(base)) ** int(exponent)
     if is_complex(base) or is_complex(exponent):
