@@ -69,9 +69,9 @@ def _from_kind(symbol: Symbol, value: Tree) -> Iterator[Relation]:
 
 def memberships(symbols: frozenset[Symbol]) -> Facts:
     """That each point is in exactly one class."""
-    members = {s.name: s for s in sorted(symbols, key=repr) if s.kind is Kind.MEMBERSHIP and s.subscripts}
+    members = {s.name: s for s in sorted((s for s in symbols if s.kind is Kind.MEMBERSHIP), key=repr)}
     facts = []
-    for symbol in members.values():
+    for symbol in (member for member in members.values() if member.subscripts):
         places = tuple(index.called(f"ι{at}") for at, index in enumerate(symbol.subscripts))
         facts.append(build.equation(build.total(places[-1], replace(symbol, subscripts=places)), build.ONE))
     return tuple(facts)

@@ -16,7 +16,7 @@ from fisher_grader.symbolic.algebra.polynomial import ZERO, Polynomial, monomial
 from fisher_grader.symbolic.algebra.signs import Signs, known_signs, with_signs
 from fisher_grader.symbolic.algebra.switches import in_one_class
 from fisher_grader.symbolic.errors import OutOfReach
-from fisher_grader.symbolic.nodes import Cases, Function, Multiply, Power
+from fisher_grader.symbolic.nodes import Cases, Function, Multiply, Number, Power
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_CLEARED = 3
@@ -61,15 +61,18 @@ class Sides:
 
     def residue(self, polynomial: Polynomial) -> Polynomial:
         """Nothing, if the polynomial is proved to be zero."""
+        if not polynomial:
+            return polynomial
         bases = (atom.inside for atom in polynomial.atoms if atom.op == "base")
         if any(atom.op in SIGNS for base in bases for atom in base.atoms) and self._is_guarded:
             raise OutOfReach
-        rest = _with_exponents_joined(with_signs(numerator(polynomial), self.signs))
+        cleared = numerator(polynomial)
+        rest = cleared and _with_exponents_joined(with_signs(cleared, self.signs))
         if rules.current().exclusive:
             terms = ((in_one_class(powers), powers, value) for powers, value in rest.terms.items())
             rest = Polynomial.total((monomial(p) if one is None else one).scaled(v) for one, p, v in terms)
         equations = rules.current().equations
-        if rest and equations and (not self._may_divide_by_zero or numerator(polynomial) is polynomial):
+        if rest and equations and (not self._may_divide_by_zero or cleared is polynomial):
             for equation in equations:
                 rest = _remainder(rest, equation)
         return rest
@@ -84,9 +87,11 @@ class Sides:
         )
 
     def residues(self) -> list[Polynomial]:
+        """None left is a proof. Raises Undefined for log x and log(-x), which never both have a value."""
+        has_signs = any(map(_limits_signs, self.left.nodes + self.right.nodes)) and self.signs
         # (x - a)^6000 and (a - x)^6000 are alike as products, but too large to multiply out.
         is_power = all(map(_is_signed_power, (self.left, self.right)))
-        if is_power and not (self.cuts or self.signs) and factored(self.left) == factored(self.right):
+        if is_power and not (self.cuts or has_signs) and factored(self.left) == factored(self.right):
             return []
         left = [rest for one, other in self.components if (rest := self.residue(one - other))]
         if left and not self.left.is_scalar and not self._is_guarded:
@@ -143,6 +148,12 @@ def _remainder(polynomial: Polynomial, zero: Polynomial) -> Polynomial:
         quotient = monomial([*powers, *((atom, -exponent) for atom, exponent in lead)])
         polynomial -= zero * quotient.scaled(Fraction(polynomial.terms[powers]) / zero.terms[lead])
     return polynomial
+
+
+def _limits_signs(node: Tree) -> bool:
+    if isinstance(node, Power):
+        return not (isinstance(node.exponent, Number) and node.exponent.value.denominator == 1)
+    return isinstance(node, Function) and node.name == "log"
 
 
 def _is_signed_power(tree: Tree) -> bool:

@@ -30,24 +30,23 @@ _MAX_WRITTEN_OUT = 6
 
 
 def views(claim: Relation, facts: Facts) -> Iterator[tuple[Relation, Facts, bool]]:
-    """With the facts and without, since they can get in the way. Whole, and then cut into blocks."""
-    facts = (
-        _bearing_on(claim, facts) + memberships(claim.symbols) + _inverted_products(claim) + _rooted(claim)
-    )
-    sizes = {
-        size for node in claim.nodes for size in ((node.size,) if isinstance(node, Index) else node.shape)
-    }
-    numbers = [size.number for size in sizes if not size.names and size != SINGLE]
-    is_explicit = claim.has(Matrix)
-    for used in dict.fromkeys([facts, ()]):
+    """The claim, the facts to use, and whether to cut it into blocks. The quickest come first."""
+    is_explicit = claim.left.has(Matrix) or claim.right.has(Matrix)
+    for used in _choices(claim, facts):
         if not is_explicit:
             yield claim, used, False
-        if (
-            is_explicit
-            or (numbers and max(numbers) <= _MAX_WRITTEN_OUT and _has_arrays(claim))
-            or any(fact.has(Matrix) for fact in used)
-        ):
+        if is_explicit or _is_small(claim) or any(fact.has(Matrix) for fact in used):
             yield claim, used, True
+
+
+def _choices(claim: Relation, facts: Facts) -> Iterator[Facts]:
+    """The given facts, then those that the claim implies too, then none, since facts can get in the way."""
+    given = (facts and _bearing_on(claim, facts)) + memberships(claim.left.symbols | claim.right.symbols)
+    yield given
+    if implied := _inverted_products(claim) + _rooted(claim):
+        yield given + implied
+    if given:
+        yield ()
 
 
 def _inverted_products(claim: Relation) -> Facts:
@@ -80,8 +79,11 @@ def _rooted(claim: Relation) -> Facts:
     return tuple(dict.fromkeys(found))
 
 
-def _has_arrays(claim: Relation) -> bool:
-    return any(not node.is_scalar or (isinstance(node, Index) and not node.values) for node in claim.nodes)
+def _is_small(claim: Relation) -> bool:
+    """Whether it has sizes that are numbers, all small enough to write out."""
+    ranges = {node.size for node in claim.nodes if isinstance(node, Index) and not node.values}
+    sizes = ranges.union(*(node.shape for node in claim.nodes)) - {SINGLE}
+    return 0 < max((size.number for size in sizes if not size.names), default=0) <= _MAX_WRITTEN_OUT
 
 
 def _bearing_on(claim: Tree, facts: Facts) -> Facts:
