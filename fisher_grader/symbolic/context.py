@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from fisher_grader.symbolic import build, conventions
 from fisher_grader.symbolic.errors import ReadError, ShapeError, UnknownSymbol
@@ -216,6 +217,18 @@ class Context:
         from fisher_grader.symbolic.proof import solve
 
         return solve(*self._sides(left, right), self._find(canonical(unknown)), self.facts)
+
+    def solutions(self, equation: object, unknown: str) -> tuple[Tree, ...] | None:
+        """Every value of a scalar that meets the equation, as SymPy finds them. None if it cannot say."""
+        from fisher_grader.symbolic.bridge import solutions
+
+        symbol = self._find(canonical(unknown))
+        return solutions(self.relation(equation), symbol, self.facts) if isinstance(symbol, Symbol) else None
+
+    def to_sympy(self, formula: object) -> Any:
+        from fisher_grader.symbolic.bridge import to_sympy
+
+        return to_sympy(self.closed(formula))
 
     def simplified(self, formula: object) -> Tree:
         """The formula in the algebra's normal form."""

@@ -39,6 +39,12 @@ def read_symbol(reader: "Reader") -> Tree:
     return tree
 
 
+def _is_divisor(reader: "Reader") -> bool:
+    """Whether the name that was just read stands under a slash or in a logarithm, where no vector can."""
+    before = [token.text for token in reader.tokens[max(0, reader.place - 3) : reader.place - 1]]
+    return before[-1:] in (["/"], ["log"], ["ln"]) or before == ["}", "{"]
+
+
 def _letter(reader: "Reader", letter: str) -> Index:
     return indices.waiting(letter + "'" * reader.accept("'"))
 
@@ -65,8 +71,10 @@ def _shared(reader: "Reader", name: Name) -> Tree | None:
     match name.stem, len(pieces):
         case "pi", 0 if not (whole and is_transposed):
             return build.PI
-        # Among vectors, e may be one of them, so there it is Euler's number only under an exponent.
-        case "e", 0 if (is_raised and not is_transposed) or not (scope.has_vectors or whole):
+        # Among vectors, e may be one of them, so there it is Euler's number only where none can be.
+        case "e", 0 if (
+            (is_raised and not is_transposed) or not (scope.has_vectors or whole) or _is_divisor(reader)
+        ):
             return functions.E
         case _, 0 if whole:
             reader.guess = scope.unknown(name.stem).at(reader.text, reader.tokens[reader.place - 1].start)
