@@ -18,7 +18,9 @@ from fisher_grader.values import Budget, Formula, Opaque, Plain, Term, TooLarge,
 
 _HEADER = struct.Struct("<BII")
 _DOUBLE = struct.Struct("<d")
-_NUMERIC_TYPES = {np.dtype(code).str: np.dtype(code) for code in "?bhiqlBHIQLefdgFDG"}
+_NUMERIC_TYPES = {code: np.dtype(code) for code in (np.dtype(letter).str for letter in "?bhiqBHIQefdgFDG")}
+"""Each type is made from its code, which gives the usual one where two share it: `<f8` is `float64`, even on
+Windows and Apple silicon, where a long double is 8 bytes too."""
 
 
 class Damaged(ValueError):
