@@ -21,6 +21,8 @@ PROMPT_COMMENT = "<!-- prompt -->"
 """Starts each of the starter's own Markdown cells, which are never part of an answer."""
 PLACEHOLDER = "*Double-click here, and write your answer.*"
 """Makes the starter's empty answer cell visible. It does not count as writing."""
+COMMENT = re.compile(r"<!--(?:(?!<!--)[\s\S])*?-->")
+"""An HTML comment. One that is never closed hides nothing, so that a slip loses no work."""
 ANSWER_COMMENT = re.compile(r"<!--\s*answer\s*:\s*`?(\w+)`?\s*-->", re.IGNORECASE)
 _ANSWER_MAGIC = re.compile(r"\A(\s*)%%answer[ \t]+(\w+)")
 _PICTURE_LINK = re.compile(r"""(?:\]\(|src=["'])([^()"'\n]{1,300})""")
@@ -62,6 +64,10 @@ class Notebook:
 
     def cell(self, number: int | None) -> Cell | None:
         return next((cell for cell in self.cells if cell.number == number), None)
+
+
+def without_comments(source: str) -> str:
+    return COMMENT.sub("", source).strip()
 
 
 def read_notebook(data: bytes, files: Mapping[str, bytes] | None = None) -> Notebook:

@@ -108,6 +108,8 @@ class Result(msgspec.Struct, frozen=True):
     """False when the submission could not be read or run at all."""
     variant: str | None = None
     """The student whose numbers it was marked on. None stands for the lesson's."""
+    spoiled: bool = False
+    """The machine got in the way, as by a full disk. Grading again may settle what went to a person."""
 
     @classmethod
     def of(

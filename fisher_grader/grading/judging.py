@@ -13,8 +13,7 @@ from fisher_grader.grading.dataflow import binding_lines
 from fisher_grader.grading.digest import digest
 from fisher_grader.grading.evidence import Evidence, Found
 from fisher_grader.grading.mishaps import describe, traceback_of
-from fisher_grader.grading.written import without_comments
-from fisher_grader.notebook import Notebook
+from fisher_grader.notebook import Notebook, without_comments
 from fisher_grader.result import Mark, Result, Status, Work, tidy
 from fisher_grader.spec import Answer
 from fisher_grader.values import Opaque, Plain

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from fisher_grader.notebook import ANSWER_COMMENT, PROMPT_COMMENT, Cell, Notebook
+from fisher_grader.notebook import ANSWER_COMMENT, PROMPT_COMMENT, Cell, Notebook, without_comments
 
-_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _NEW_TOPIC = re.compile(rf"\s*(#|{PROMPT_COMMENT})")
 
 
@@ -24,10 +23,6 @@ class Written:
     @property
     def text(self) -> str:
         return without_comments(self.source)
-
-
-def without_comments(source: str) -> str:
-    return _COMMENT.sub("", source).strip()
 
 
 def written_answers(notebook: Notebook) -> dict[str, list[Written]]:
