@@ -1,100 +1,106 @@
-"""Which names a failed cell leaves in doubt, read from the code without running it."""
+"""Which failures lie behind each name, found by following the notebook's statements in order."""
 
-import ast
-import re
-import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from fisher_grader.execution.job import Failure
+from fisher_grader.grading.statements import Function, Statement, binding_lines, statements
 
-_MAGIC = re.compile(r"^([ \t]*)(?:%time[ \t]+(?=\S)|[%!].*)", re.MULTILINE)
-_BINDING = re.compile(r"^[ \t]*(?:def[ \t]+(\w+)|([\w, \t]+)(?::[^=\n]+)?=(?!=))", re.MULTILINE)
-_MUTATORS = {"add", "append", "extend", "fill", "fit", "insert", "pop", "remove", "reverse", "sort", "update"}
-
-
-@dataclass(frozen=True)
-class _Statement:
-    lines: range
-    writes: frozenset[str]
-    reads: frozenset[str]
+__all__ = ["Blame", "Dataflow", "binding_lines"]
 
 
 class Dataflow:
-    """The names that each top-level statement writes and reads. It errs towards seeing a dependency."""
+    """The statements of a notebook's code cells."""
 
     def __init__(self, code: Mapping[int, str]) -> None:
-        self._cells = {cell: list(_statements(source)) for cell, source in code.items()}
-        self._writers: dict[str, list[_Statement]] = defaultdict(list)
-        for statement in chain.from_iterable(self._cells.values()):
-            for name in statement.writes:
-                self._writers[name].append(statement)
+        self._cells = {cell: statements(source) for cell, source in code.items()}
 
     def lost_to(self, failure: Failure) -> set[str]:
         """The names that the failed code would have written."""
-        line = failure.line or 1
-        return {
-            name
-            for statement in self._cells.get(failure.cell or 0, ())
-            if (line in statement.lines if failure.cell_went_on else line < statement.lines.stop)
-            for name in statement.writes
-        }
+        cell = self._cells.get(failure.cell or 0, ())
+        return {name for statement in cell if _loses(failure, statement) for name in statement.writes}
 
-    def ingredients(self, names: Collection[str]) -> set[str]:
-        """The names, and all that they are computed from, in any cell: a function may use a later name."""
-        found, pending, seen = set(names), list(names), set()
+    def blame(self, failures: Sequence[Failure]) -> "Blame":
+        return Blame(self._cells, failures)
+
+
+class Blame:
+    """A name is in doubt if a failure kept it from being set, or if it was computed from one in doubt.
+
+    Setting it afresh ends the doubt, and a later failure casts none on what is already computed.
+    """
+
+    def __init__(self, cells: Mapping[int, Sequence[Statement]], failures: Sequence[Failure]) -> None:
+        self._failures = failures
+        self._doubts: dict[str, set[int]] = {}
+        """For each name, the positions in `failures` of those behind it."""
+        self._needs: dict[str, frozenset[str]] = {}
+        """For a function, or an object with methods, the names that a call of it reads."""
+        self._functions: dict[str, Function] = {}
+        self._modules: set[str] = set()
+        in_cell = defaultdict(list)
+        for position, failure in enumerate(failures):
+            in_cell[failure.cell].append(position)
+        for cell, body in cells.items():
+            self._follow(body, in_cell[cell])
+
+    def behind(self, names: Collection[str], functions: Collection[str] = ()) -> list[Failure]:
+        """The earliest failure of each cause behind the names. `functions` are called after the last cell."""
+        found = self._earliest(self._on([*names, *self._reached_from(functions)]))
+        return [self._failures[position] for position in sorted(found)]
+
+    def _follow(self, body: Sequence[Statement], failed: Sequence[int]) -> None:
+        # `plot(X)` may fail only because `X` is in doubt, so what stands behind `X` stands behind that too.
+        causes: dict[int, set[int]] = {}
+        for statement in body:
+            inputs = self._on(self._reached_from(statement.reads)) if self._doubts else set()
+            losses = [position for position in failed if _loses(self._failures[position], statement)]
+            doubt = set() if statement.is_definition and not losses else set(inputs)
+            for position in losses:
+                doubt |= causes.setdefault(position, {position, *inputs})
+            self._write(statement, self._earliest(doubt), ran=not losses)
+
+    def _write(self, statement: Statement, doubt: set[int], *, ran: bool) -> None:
+        called = {call.name for call in statement.calls if call.name in self._functions}
+        # `model = LDA()` and `g = f` can be called later, but `S = scatter(X)` is finished.
+        kept = frozenset(name for name in statement.reads - called if name in self._needs)
+        needs = statement.reads if statement.is_definition or statement.functions else kept
+        for name in statement.replaces if ran else ():
+            self._doubts.pop(name, None)
+            self._needs.pop(name, None)
+        self._modules -= statement.replaces
+        # `np.sort(x)` looks like `values.sort()`, but leaves `np` as it was.
+        writes = {*statement.writes, *self._side_effects(statement)} - self._modules
+        self._modules |= statement.writes if statement.is_import else set()
+        for name in writes if needs else ():
+            self._needs[name] = needs | self._needs.get(name, frozenset())
+        for name in writes if doubt else ():
+            self._doubts[name] = self._earliest(doubt | self._doubts.get(name, set()))
+        self._functions |= {function.name: function for function in statement.functions}
+
+    def _side_effects(self, statement: Statement) -> Iterator[str]:
+        for call in statement.calls:
+            if function := self._functions.get(call.name):
+                yield from function.writes
+                yield from call.passed if function.changes_arguments else ()
+
+    def _reached_from(self, names: Iterable[str]) -> set[str]:
+        found = set(names)
+        pending = list(found)
         while pending:
-            for statement in self._writers.get(pending.pop(), ()):
-                if statement not in seen:
-                    seen.add(statement)
-                    pending += statement.reads - found
-                    found |= statement.reads
+            new = self._needs.get(pending.pop(), frozenset()) - found
+            found |= new
+            pending += new
         return found
 
+    def _on(self, names: Iterable[str]) -> set[int]:
+        return {position for name in names for position in self._doubts.get(name, ())}
 
-def binding_lines(source: str) -> dict[str, int]:
-    """The last line that assigns or defines each name. It works on text that is not valid Python, too."""
-    lines: dict[str, int] = {}
-    for number, line in enumerate(source.split("\n"), 1):
-        if binding := _BINDING.match(line[:200]):
-            lines |= dict.fromkeys(re.findall(r"\w+", binding[1] or binding[2]), number)
-    return lines
+    def _earliest(self, positions: Iterable[int]) -> set[int]:
+        """One for each cause, so that a long chain of failures carries no more than a short one."""
+        return set({self._failures[at].cause: at for at in sorted(positions, reverse=True)}.values())
 
 
-def _statements(source: str) -> Iterator[_Statement]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(_MAGIC.sub(_as_python, source)).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        whole = range(1, source.count("\n") + 3)
-        yield _Statement(whole, frozenset(binding_lines(source)), frozenset(re.findall(r"\w+", source)))
-        return
-    for node in body:
-        reads = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-        lines = range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        yield _Statement(lines, frozenset(_writes(node)), frozenset(reads))
-
-
-def _as_python(magic: re.Match[str]) -> str:
-    return magic[1] if magic[0].split() == ["%time"] else f"{magic[1]}pass"
-
-
-def _writes(statement: ast.AST) -> Iterator[str]:
-    pending = [statement]
-    while pending:
-        match node := pending.pop():
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                yield name
-                continue
-            case ast.alias(name=name, asname=alias):
-                yield alias or name.partition(".")[0]
-            case ast.Name(id=name, ctx=ast.Store()):
-                yield name
-            case ast.Subscript(value=ast.Name(id=name), ctx=ast.Store()):
-                yield name
-            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method))):
-                if method in _MUTATORS:
-                    yield name
-        pending.extend(ast.iter_child_nodes(node))
+def _loses(failure: Failure, statement: Statement) -> bool:
+    line = failure.line or 1
+    return line in statement.lines if failure.cell_went_on else line < statement.lines.stop

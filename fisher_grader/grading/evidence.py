@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import chain
 
 from fisher_grader.execution.job import Cause, Failure, Run
-from fisher_grader.grading.dataflow import Dataflow, binding_lines
+from fisher_grader.grading.dataflow import Blame, Dataflow
+from fisher_grader.grading.statements import binding_lines
 from fisher_grader.grading.written import Written, written_answers
 from fisher_grader.notebook import PROMPT_COMMENT, Notebook
 from fisher_grader.result import Work
@@ -30,7 +31,7 @@ class Evidence:
     def __init__(self, notebook: Notebook, run: Run, ours: Iterable[str]) -> None:
         self._notebook = notebook
         self._run = run
-        self._ours = ours
+        self._our_names = ours
         self._written = written_answers(notebook)
 
     def find(self, name: str, *, as_text: bool) -> Found | None:
@@ -69,8 +70,7 @@ class Evidence:
         """The mishaps, in order, that may have kept any of the names from its intended value."""
         if not self._run.failures:
             return []
-        ingredients = self._dataflow.ingredients(names)
-        return [failure for failure, lost in self._losses if not lost.isdisjoint(ingredients)]
+        return self._blame.behind(names, [name for name in names if name in self._run.outcomes])
 
     def outcomes(self, name: str) -> Sequence["Plain | Failure"]:
         return self._run.outcomes.get(name, ())
@@ -105,6 +105,10 @@ class Evidence:
                 yield f"Cell {cell} sets `{name}`, but it is not a code cell, so it was not run."
 
     @cached_property
+    def _ours(self) -> set[str]:
+        return set(self._our_names)
+
+    @cached_property
     def _code(self) -> dict[int, str]:
         return self._notebook.code
 
@@ -114,18 +118,15 @@ class Evidence:
         return {cell.number: binding_lines(cell.source) for cell in cells}
 
     @cached_property
-    def _dataflow(self) -> Dataflow:
-        return Dataflow(self._code)
-
-    @cached_property
-    def _losses(self) -> list[tuple[Failure, set[str]]]:
-        return [(failure, self._dataflow.lost_to(failure)) for failure in self._run.failures]
+    def _blame(self) -> Blame:
+        return Dataflow(self._code).blame(self._run.failures)
 
     @cached_property
     def _strays(self) -> dict[str, str]:
-        """The student's own names, by their plain spelling."""
-        ours = set(self._ours)
-        return {_plain(name): name for name in (*self._run.defined, *self._written) if name not in ours}
+        """The student's own names, by their plain spelling. What an import brought is not among them."""
+        assigned = {name for cell in self._code for name in self._bindings.get(cell, ())}
+        names = [*(name for name in self._run.defined if name in assigned), *self._written]
+        return {_plain(name): name for name in names if name not in self._ours}
 
 
 def _is_placeholder(value: Plain) -> bool:

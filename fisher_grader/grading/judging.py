@@ -9,10 +9,10 @@ from math import floor
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.execution.job import Cause, Failure, Job, Run
-from fisher_grader.grading.dataflow import binding_lines
 from fisher_grader.grading.digest import digest
 from fisher_grader.grading.evidence import Evidence, Found
 from fisher_grader.grading.mishaps import describe, traceback_of
+from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook, without_comments
 from fisher_grader.result import Mark, Result, Status, Work, tidy
 from fisher_grader.spec import Answer
