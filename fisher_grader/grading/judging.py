@@ -8,8 +8,8 @@ from math import floor
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Given, Judgement
+from fisher_grader.digest import digest
 from fisher_grader.execution.job import Cause, Failure, Job, Run
-from fisher_grader.grading.digest import digest
 from fisher_grader.grading.evidence import Evidence, Found
 from fisher_grader.grading.mishaps import describe, traceback_of
 from fisher_grader.grading.statements import binding_lines

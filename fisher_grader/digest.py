@@ -1,4 +1,4 @@
-"""Tell whether two answers are the same, so that a person marks them once and hears when one changes."""
+"""The content hash: equal for equal values, so that an answer is marked once and a change is noticed."""
 
 import hashlib
 from collections.abc import Iterator
