@@ -18,7 +18,7 @@ from fisher_grader.checks.record import is_list_of, is_text, suggestion
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.job import Limits
 from fisher_grader.spec import POINTS_RULE, Exercise, as_points
-from fisher_grader.variants import Variant, new_secret
+from fisher_grader.variants import Redraws, Variant, new_secret
 
 SETTINGS = "assignment.toml"
 
@@ -28,6 +28,19 @@ BUNDLED = _PACKAGE / "exercises" if (_PACKAGE / "exercises").is_dir() else _PACK
 
 # A student who knows their own variant can test guesses at the secret, so it must be too long to guess.
 _SHORTEST_SECRET = 16
+# If one draw in twenty is fair, this many fail for one student in a million.
+_MOST_DRAWS = 270
+
+
+class UnfairDraw(GraderError):
+    """However often a student's numbers were drawn, a known mistake gave the right answer."""
+
+    def __str__(self) -> str:
+        names, student, mistake = self.args
+        return (
+            f"No fair values of {names} were found for `{student}` in {_MOST_DRAWS} draws: the mistake "
+            f"`{mistake}` gives the right answer. Make `draw` avoid such numbers."
+        )
 
 
 class SpecError(GraderError):
@@ -82,8 +95,24 @@ class Assignment:
         chosen = [self.exercise(name) for name in names]
         return replace(self, exercises=tuple(e for e in self.exercises if e in chosen)) if chosen else self
 
-    def variant(self, student: str | None) -> Variant:
-        return Variant(student, self.secret)
+    def variant(self, student: str | None, redraws: Redraws = ()) -> Variant:
+        """The numbers of a notebook that is already handed out, as its stamp names them."""
+        return Variant(student, self.secret, redraws)
+
+    def deal(self, student: str | None) -> Variant:
+        """The numbers to hand out. Any on which a known mistake gives the right answer are drawn again."""
+        checks = [answer.check for exercise in self.exercises for answer in exercise.answers]
+        draws: dict[str, int] = {}
+        while True:
+            variant = self.variant(student, tuple(draws.items()))
+            unfair = {check.data.purpose: check for check in checks if check.data and check.hidden(variant)}
+            if not unfair:
+                return variant
+            draws |= {purpose: draws.get(purpose, 1) + 1 for purpose in unfair}
+            for purpose, check in unfair.items():
+                if draws[purpose] > _MOST_DRAWS:
+                    names = ", ".join(f"`{name}`" for name in purpose.split())
+                    raise UnfairDraw(names, student, check.hidden(variant)[0].id)
 
     @property
     def public_secret(self) -> bool:

@@ -35,13 +35,56 @@ class Opaque:
     """The limit that it passed, if that is why."""
 
 
+@dataclass(frozen=True, slots=True)
+class Members:
+    """A set."""
+
+    items: tuple["Plain", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Pairs:
+    """A dict with a key that is not text. A real one could be filled with keys whose hashes collide."""
+
+    keys: tuple["Plain", ...]
+    items: tuple["Plain", ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    """A DataFrame or a Series. In a column that is not numeric, a date is text and a gap is None."""
+
+    index: "npt.NDArray[Any]"
+    names: tuple["Plain", ...]
+    columns: tuple["npt.NDArray[Any]", ...]
+    is_series: bool
+
+
 Plain: TypeAlias = (
     "bool | int | Fraction | Decimal | float | complex | str | np.generic | npt.NDArray[Any]"
-    " | tuple[Plain, ...] | dict[str, Plain] | Formula | Opaque | None"
+    " | tuple[Plain, ...] | dict[str, Plain] | Members | Pairs | Frame | Formula | Opaque | None"
 )
-"""Lists and sets arrive as tuples, and pandas objects and `np.matrix` as arrays. NumPy floats keep their
-type, since it says how accurate they can be. A SymPy rational is an `int` or a `Fraction`, and a SymPy
-float a `Decimal`. An explicit SymPy matrix is an array of objects. `...` is `Opaque("ellipsis")`."""
+"""Lists arrive as tuples, and `np.matrix` as an array. NumPy floats keep their type, since it says how
+accurate they can be. A SymPy rational is an `int` or a `Fraction`, and a SymPy float a `Decimal`. An explicit
+SymPy matrix is an array of objects. `...` is `Opaque("ellipsis")`."""
+
+
+def bare(value: Plain) -> Plain:
+    """The value with each frame as an array, each set as a tuple, and text for every key."""
+    import numpy as np
+
+    match value:
+        case Members(items) | (tuple() as items):
+            return tuple(map(bare, items))
+        case Pairs(keys, items):
+            return {str(key): bare(item) for key, item in zip(keys, items, strict=True)}
+        case dict():
+            return {key: bare(item) for key, item in value.items()}
+        case Frame(columns=[column], is_series=True):
+            return column
+        case Frame(index, columns=columns):
+            return np.column_stack(columns) if columns else np.empty((len(index), 0))
+    return value
 
 
 Exact: TypeAlias = int | Fraction | Decimal

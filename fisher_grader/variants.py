@@ -11,7 +11,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numpy.random import RandomState
 
-_STAMP = re.compile(r'^[ \t]*#[ \t]*fisher-grader variant:[ \t]*"((?:[^"\\\n]|\\.){1,2000})"', re.MULTILINE)
+_STAMP = re.compile(
+    r'^[ \t]*#[ \t]*fisher-grader variant:[ \t]*("(?:[^"\\\n]|\\.){1,2000}")(.{0,2000})', re.MULTILINE
+)
+_REDRAW = re.compile(r"\[(\w[\w ]{0,500}): draw ([0-9]{1,4})\]")
+
+Redraws = tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,16 @@ class Variant:
     student: str | None
     """None stands for the lesson's own numbers."""
     secret: str = field(repr=False)
+    redraws: Redraws = ()
+    """Which draw was dealt, for each purpose whose first draw let a known mistake pass.
+
+    The stamp records it, so a notebook keeps its numbers when the specs learn of further mistakes.
+    """
 
     def own_rng(self, purpose: str) -> "RandomState":
         """The source of this student's numbers."""
-        return _rng(self.secret, "variant", purpose, self.student)
+        draws = [str(draw) for redrawn, draw in self.redraws if redrawn == purpose]
+        return _rng(self.secret, "variant", purpose, self.student, *draws)
 
     def marking_rng(self, purpose: str) -> "RandomState":
         """The source of marking data, which is the same for the whole class."""
@@ -46,15 +57,23 @@ def stamp(variant: Variant) -> str:
     """The comment by which a starter says whose numbers it holds. The lesson's numbers need none."""
     if variant.student is None:
         return ""
-    return f"# fisher-grader variant: {json.dumps(variant.student, ensure_ascii=False)} (keep this line)"
+    student = json.dumps(variant.student, ensure_ascii=False)
+    redraws = "".join(f" [{purpose}: draw {draw}]" for purpose, draw in variant.redraws)
+    return f"# fisher-grader variant: {student}{redraws} (keep this line)"
+
+
+def read_stamp(sources: Iterable[str]) -> tuple[str | None, Redraws]:
+    """The student and the draws that the first stamp in these cells names."""
+    for source in sources:
+        for match in _STAMP.finditer(source):
+            redraws = tuple((purpose, int(draw)) for purpose, draw in _REDRAW.findall(match[2]))
+            try:
+                return str(json.loads(match[1])), redraws
+            except ValueError:
+                continue
+    return None, ()
 
 
 def stamped(sources: Iterable[str]) -> str | None:
     """The student named by the first stamp in these cells."""
-    for source in sources:
-        for match in _STAMP.finditer(source):
-            try:
-                return str(json.loads(f'"{match[1]}"'))
-            except ValueError:
-                continue
-    return None
+    return read_stamp(sources)[0]

@@ -12,6 +12,7 @@ from fisher_grader.values import Plain
 from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
+    from fisher_grader.checks.data import Data
     from fisher_grader.checks.mistakes import Mistake
 
 
@@ -53,6 +54,11 @@ class Check(ABC):
         return ()
 
     @property
+    def data(self) -> "Data | None":
+        """The given values that the answer is about."""
+        return None
+
+    @property
     def options(self) -> tuple[str, ...]:
         """What the student chooses from, to be shown after the question."""
         return ()
@@ -68,6 +74,10 @@ class Check(ABC):
     def tells_apart(self, variant: Variant) -> Mapping["Mistake", bool]:
         """For each mistake that the check's reference can make, whether it leads to a wrong answer."""
         return {}
+
+    def hidden(self, variant: Variant) -> Sequence["Mistake"]:
+        """The mistakes that usually cost this answer, and give the right one on this student's numbers."""
+        return ()
 
     def explain_failure(self, failure: Failure) -> tuple[str, str] | None:
         """The id of a known mistake and a sentence on it, if one is behind the cell that gave no answer."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.record import Record, is_text
+from fisher_grader.notebook import without_comments
 from fisher_grader.result import Status
-from fisher_grader.values import Plain
+from fisher_grader.values import Plain, bare
 from fisher_grader.variants import Variant
 
 RIGHT = "That is the right choice."
@@ -39,7 +40,7 @@ class Choice(Record, Check):
     def judge(self, given: Given, variant: Variant) -> Judgement:
         replies = {letter: self.choices[text] for letter, text in self._lettered.items()}
         right = {letter for letter, reply in replies.items() if reply == RIGHT}
-        picked = self._picked(given.value)
+        picked = self._picked(bare(given.value))
         if not picked or not picked <= replies.keys():
             return Judgement(Status.INCORRECT, f"Answer with a letter from a to {max(replies)}, in quotes.")
         if picked == right:
@@ -65,4 +66,4 @@ class Choice(Record, Check):
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", re.sub(r"<!--[^>]{0,200}>", "", text).casefold())
+    return re.findall(r"\w+", without_comments(text).casefold())

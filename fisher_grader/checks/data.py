@@ -43,6 +43,11 @@ class Data(Record):
         yield "loader", isinstance(self.loader, str), "code in a string"
         yield "loader", not (self.loader and self.draw), "left out when each student draws their own values"
 
+    @property
+    def purpose(self) -> str:
+        """What sets its randomness apart from that of other data."""
+        return " ".join(self.lesson)
+
     def values(self, variant: Variant) -> tuple[Any, ...]:
         return _values(self, variant if self.draw and variant.student is not None else None)
 
@@ -76,7 +81,7 @@ class OwnData(Record):
 def _values(data: Data, variant: Variant | None) -> tuple[Any, ...]:
     values: Any = data.lesson.values()
     if data.draw and variant:
-        values = data.draw(variant.own_rng(" ".join(data.lesson)))
+        values = data.draw(variant.own_rng(data.purpose))
     if isinstance(values, Mapping):
         values = [values[name] for name in data.lesson]
     return as_arguments(values)

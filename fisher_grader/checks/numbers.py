@@ -14,7 +14,7 @@ import numpy.typing as npt
 
 from fisher_grader.checks.arithmetic import evaluate
 from fisher_grader.checks.data import Unmet
-from fisher_grader.values import Formula, Opaque, Plain
+from fisher_grader.values import Formula, Frame, Members, Opaque, Plain, bare
 
 Floats = npt.NDArray[np.float64]
 
@@ -139,6 +139,8 @@ def _entries(value: Any) -> npt.NDArray[Any]:
             return np.array(value, dtype=object)
         case tuple() | list():
             return _stack([_entries(item) for item in value])
+        case Frame() | Members():
+            return _entries(bare(value))
         case str():
             return _entries(_from_text(value))
         case Formula():

@@ -7,6 +7,7 @@ from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread
 from fisher_grader.checks.record import Record, is_list_of
 from fisher_grader.result import Figure, Status
+from fisher_grader.values import bare
 from fisher_grader.variants import Variant
 
 
@@ -28,7 +29,7 @@ class Property(Record, Check):
 
     def judge(self, given: Given, variant: Variant) -> Judgement:
         try:
-            figure = self.test(given.value, *(given.others[name] for name in self.also))
+            figure = self.test(bare(given.value), *(bare(given.others[name]) for name in self.also))
         except Unread as unread:
             return Judgement(Status.REVIEW, str(unread))
         except Unmet as unmet:

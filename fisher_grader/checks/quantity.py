@@ -43,7 +43,7 @@ from fisher_grader.checks.numbers import (
 from fisher_grader.checks.record import Record, is_list_of
 from fisher_grader.execution.job import Failure
 from fisher_grader.result import Figure, Status
-from fisher_grader.values import Plain
+from fisher_grader.values import Plain, bare
 from fisher_grader.variants import Variant
 
 # What rounding the intermediate results, or stopping a search early, can cost.
@@ -188,7 +188,7 @@ class Array(Record, Check):
 
     def _problem(self, others: Mapping[str, Plain], variant: Variant) -> "_Problem":
         if isinstance(self.on, OwnData):
-            return _Problem(self, self.on.read(*(others[name] for name in self.on.names)))
+            return _Problem(self, self.on.read(*(bare(others[name]) for name in self.on.names)))
         return _set_problem(self, variant if self.on and self.on.draw else Variant(None, ""))
 
     def _may_be_right(self, value: Plain, target: Target) -> bool:

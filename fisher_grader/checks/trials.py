@@ -24,7 +24,7 @@ from fisher_grader.checks.mistakes import (
 from fisher_grader.checks.numbers import ANY_DATA_TOLERANCE, Numbers, read_numbers
 from fisher_grader.checks.quantity import Array, Eigenvectors, faulty_target
 from fisher_grader.execution.job import Failure
-from fisher_grader.values import Plain
+from fisher_grader.values import Frame, Pairs, Plain, bare
 
 IGNORES_INPUT = Known(
     "ignores-input",
@@ -124,6 +124,8 @@ class Bench:
     def _split(self, outcome: Plain, targets: Sequence[Target]) -> Sequence[Plain]:
         if self._positions == [None] or outcome is None:
             return [outcome]
+        if isinstance(outcome, Frame | Pairs):
+            outcome = bare(outcome)
         if isinstance(outcome, dict):
             keyed = {key.casefold(): value for key, value in outcome.items()}
             by_name = all(name.casefold() in keyed for name in self.names)
