@@ -89,14 +89,18 @@ class Confiner:
         self._protections = protections = policy.protections
         self._filter = syscalls.compile_filter() if protections.seccomp else b""
         roots = grants.readable_roots([*policy.libraries, policy.font_cache])
+        compiled = grants.compiled_libraries(roots)
         self._roots = [str(root) for root in roots]
+        self._compiled = [str(file) for file in compiled]
+        self._compiled_folders = {str(file.parent) for file in compiled}
         self._hidden = [*grants.copies_of_package(roots), *map(Path, policy.hidden)]
         if protections.landlock_abi:
             # Landlock allows what every layer allows. This layer has the hundreds of rules that leave out the
-            # hidden folders. Each fork adds a small one that narrows /proc and the scratch space to its own.
+            # hidden folders, and all but the libraries in the loader's. Each fork adds a small one that
+            # narrows /proc and the scratch space to its own.
             readable = [str(path) for root in roots for path in grants.without(root, self._hidden)]
             listable = [(folder, linux.READ_DIR) for folder in policy.libraries]
-            rules = [*_rights([*readable, "/proc"], policy.root), *listable]
+            rules = [*_rights([*readable, *self._compiled, "/proc"], policy.root), *listable]
             self._shared_rules = linux.ruleset(protections.landlock_abi, rules)
 
     def confine(self, folder: Path, limits: Limits) -> None:
@@ -106,7 +110,7 @@ class Confiner:
         if sys.platform == "linux":
             self._confine_on_linux(folder)
         elif self._protections.seatbelt:
-            _enter_seatbelt(seatbelt_profile(self._roots, self._hidden, folder))
+            _enter_seatbelt(seatbelt_profile([*self._roots, *self._compiled], self._hidden, folder))
 
     def _confine_on_linux(self, folder: Path) -> None:
         protections = self._protections
@@ -119,7 +123,8 @@ class Confiner:
             # A rule on a file of /proc lasts only while the file is held open.
             os.open(_OWN_MAP, os.O_RDONLY)
             own_rules = linux.ruleset(
-                protections.landlock_abi, _rights([*self._roots, _OWN_MAP], str(folder))
+                protections.landlock_abi,
+                _rights([*self._roots, *self._compiled_folders, _OWN_MAP], str(folder)),
             )
             linux.enforce(self._shared_rules)
             linux.enforce(own_rules)
@@ -164,7 +169,9 @@ if sys.platform != "win32":
 
 def seatbelt_profile(roots: Iterable[str], hidden: Iterable[Path], folder: Path) -> str:
     """The same policy in the language of macOS, where the last rule that matches wins."""
-    reading = [("allow", Path(root)) for root in roots] + [("deny", path) for path in hidden]
+    # A rule on `file-read-data` outranks one on `file-read*`, so `folder` needs its own, in case a hidden
+    # folder holds it.
+    reading = [("allow", Path(root)) for root in (*roots, folder)] + [("deny", path) for path in hidden]
     reading.sort(key=lambda rule: len(rule[1].parts))
 
     def under(path: Path) -> str:

@@ -1,6 +1,7 @@
 """Which files student code may read: Python and its libraries, but never this package, an answer key."""
 
 import os
+import re
 import site
 import stat
 import sys
@@ -14,7 +15,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
     *("/usr/share/fonts", "/usr/share/zoneinfo", "/etc/localtime", "/etc/mime.types"),
-    *("/dev/urandom", "/dev/zero", "/sys/devices/system/cpu"),
+    *("/dev/random", "/dev/urandom", "/dev/zero", "/sys/devices/system/cpu"),
     # joblib counts processors by these, and fails if they exist but will not open.
     *(
         "/sys/fs/cgroup/cpu.max",
@@ -22,7 +23,13 @@ _SYSTEM = (
         "/sys/fs/cgroup/cpu/cpu.cfs_period_us",
     ),
     *("/System/Library", "/Library/Fonts", "/private/var/db/timezone"),
+    # Since macOS 13, some of the system's libraries lie here.
+    "/System/Volumes/Preboot/Cryptexes",
+    # A Python from Homebrew or MacPorts takes OpenSSL, SQLite and xz from packages of their own.
+    *("/opt/homebrew/Cellar", "/usr/local/Cellar", "/home/linuxbrew/.linuxbrew/Cellar", "/opt/local/lib"),
 )
+_LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH")
+_COMPILED_LIBRARY = re.compile(r".+\.(dylib|so(\.\d\w*)*)")
 
 
 def library_folders() -> list[Path]:
@@ -45,6 +52,28 @@ def font_cache() -> Path:
 def readable_roots(libraries: Iterable[str]) -> list[Path]:
     prefixes = (Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
     return _existing([*libraries, *prefixes, *_SYSTEM])
+
+
+def loader_paths() -> dict[str, list[Path]]:
+    """The folders in which the user has the system look for compiled libraries, for each variable."""
+    return {
+        name: _existing(os.environ[name].split(os.pathsep))
+        for name in _LOADER_VARIABLES
+        if name in os.environ
+    }
+
+
+def compiled_libraries(granted: Collection[Path]) -> list[Path]:
+    """Those on the loader's paths and outside `granted`, file by file, as a folder may hold much else."""
+
+    def is_new(path: Path) -> bool:
+        return not any(map(path.is_relative_to, granted))
+
+    folders = (folder for folders in loader_paths().values() for folder in folders if is_new(folder))
+    files = (
+        file for folder in folders for file in folder.glob("*") if _COMPILED_LIBRARY.fullmatch(file.name)
+    )
+    return [file for file in _existing(files) if file.is_file() and is_new(file)]
 
 
 def copies_of_package(roots: Iterable[Path]) -> list[Path]:

@@ -31,16 +31,19 @@ import importlib, json, msgspec
 from fisher_grader.execution.confinement import Policy
 importlib.import_module(module).main(msgspec.convert(json.loads(policy), Policy), int(descriptor))
 """
-_NEEDED_TO_START = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT")
+_NEEDED_ON_WINDOWS = ("SYSTEMROOT", "WINDIR", "PATH", "PATHEXT", "COMSPEC", "PROCESSOR_ARCHITECTURE")
+"""Windows looks for compiled libraries along `PATH`, and that is how a conda environment offers its own."""
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def _environment(policy: Policy) -> dict[str, str]:
+    inherited = _NEEDED_ON_WINDOWS if sys.platform == "win32" else ()
     return {
-        **{name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ},
-        **dict.fromkeys(_ONE_THREAD, "1"),
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), policy.root),
         "PATH": os.defpath,
+        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **{name: os.pathsep.join(map(str, folders)) for name, folders in grants.loader_paths().items()},
+        **dict.fromkeys(_ONE_THREAD, "1"),
+        **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP"), policy.root),
         "USER": "student",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
@@ -54,22 +57,36 @@ def _environment(policy: Policy) -> dict[str, str]:
     }
 
 
+def _python() -> tuple[str, dict[str, str]]:
+    """The program that is Python itself, and the variables that make it this venv's Python.
+
+    In a venv on Windows, `python.exe` only starts the real one. The process that we started would then not be
+    the one to share a socket with, to time or to kill. `multiprocessing` goes round it in the same way.
+    """
+    real: str = getattr(sys, "_base_executable", sys.executable)
+    if sys.platform == "win32" and real != sys.executable:
+        return real, {"__PYVENV_LAUNCHER__": sys.executable}
+    return sys.executable, {}
+
+
 def _start_python(module: str, policy: Policy, channel: socket.socket) -> "subprocess.Popen[bytes]":
     """A new interpreter that inherits nothing of ours but `channel`, and that Ctrl-C does not reach."""
     # Unescaped, a path in an argument keeps its bytes, whatever this locale makes of them.
     settings = json.dumps(msgspec.to_builtins(policy), ensure_ascii=False)
     arguments = [f"{__package__}.{module}", settings, str(channel.fileno())]
+    python, venv = _python()
     with Path(policy.root, LOG).open("ab") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, grants.PACKAGE.parent, *arguments, *policy.libraries],
+            [python, "-P", "-c", _BOOTSTRAP, grants.PACKAGE.parent, *arguments, *policy.libraries],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=log,
             bufsize=0,
             cwd=policy.root,
-            env=_environment(policy),
+            env=_environment(policy) | venv,
             pass_fds=() if sys.platform == "win32" else (channel.fileno(),),
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
 

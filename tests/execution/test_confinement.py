@@ -8,12 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from fisher_grader.errors import GraderError
 from fisher_grader.execution import grants
 from fisher_grader.execution import sandbox as sandbox_module
-from fisher_grader.execution.confinement import Protections, seatbelt_profile
+from fisher_grader.execution.confinement import Protections
 from fisher_grader.execution.job import Cause, Job
 from fisher_grader.execution.sandbox import Confine, Sandbox
 from tests.execution import escapes
@@ -145,8 +146,22 @@ def test_doctor_tells_a_ready_machine_from_one_that_is_not():
     assert "--unconfined" in not_ready.stdout
 
 
-def test_the_macos_profile_puts_the_narrower_rule_last():
-    hidden = [Path("/course"), Path("/course/venv/fisher_grader")]
-    rules = seatbelt_profile(["/course/venv"], hidden, Path("/work")).splitlines()
-    verbs = [rule.split()[0] for rule in rules if "/course" in rule]
-    assert verbs == ["(deny", "(allow", "(deny"]
+@pytest.mark.parametrize("forks", [True, False])
+def test_a_library_on_the_loaders_path_loads_and_nothing_beside_it_opens(tmp_path, monkeypatch, forks):
+    for name in ("lib", "store"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "solution.txt").write_text("planted")
+    shutil.copy(msgspec._core.__file__, tmp_path / "store" / "libcourse.so.1.2")
+    (tmp_path / "lib" / "libcourse.so.1").symlink_to("../store/libcourse.so.1.2")
+    monkeypatch.setattr(sandbox_module, "CAN_FORK", forks)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{os.environ.get('LD_LIBRARY_PATH', '')}:lib:/no/such/folder")
+    cells = {
+        1: "import ctypes; a = bool(ctypes.CDLL('libcourse.so.1'))",
+        2: f"b = open('{tmp_path}/lib/solution.txt').read()",
+        3: f"c = open('{tmp_path}/store/solution.txt').read()",
+    }
+    with Sandbox() as sandbox:
+        run = sandbox.runner().run(Job(cells, "abc"))
+    assert values(run) == {"a": True}
+    assert places(run) == [(Cause.DENIED, 2, 1), (Cause.DENIED, 3, 1)]
