@@ -14,7 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from fisher_grader.values import Budget, Formula, Opaque, Plain, Term, TooLarge, bounded
+from fisher_grader.values import (
+    Budget,
+    Formula,
+    Frame,
+    Members,
+    Opaque,
+    Pairs,
+    Plain,
+    Term,
+    TooLarge,
+    bounded,
+)
 
 _HEADER = struct.Struct("<BII")
 _DOUBLE = struct.Struct("<d")
@@ -44,6 +55,9 @@ class _Tag(IntEnum):
     NUMBERS = auto()
     STRINGS = auto()
     OBJECTS = auto()
+    MEMBERS = auto()
+    PAIRS = auto()
+    FRAME = auto()
 
 
 def encode(value: Plain) -> bytes:
@@ -86,6 +100,12 @@ def _parts(value: Plain) -> tuple[_Tag, bytes, Iterable[Plain]]:
             return _Tag.TUPLE, b"", value
         case dict():
             return _Tag.DICT, b"", chain.from_iterable(value.items())
+        case Members():
+            return _Tag.MEMBERS, b"", value.items
+        case Pairs():
+            return _Tag.PAIRS, b"", (value.keys, value.items)
+        case Frame():
+            return _Tag.FRAME, b"", (value.is_series, value.names, value.index, *value.columns)
         case Formula():
             return _Tag.FORMULA, value.head.encode(errors="replace"), value.args
         case Opaque():
@@ -144,6 +164,13 @@ def _build(tag: int, payload: bytes, children: list[Any], budget: Budget) -> Pla
             return complex(real, imaginary)
         case _Tag.DICT, _ if all(isinstance(key, str) for key in children[::2]):
             return dict(zip(children[::2], children[1::2], strict=True))
+        case _Tag.MEMBERS, _:
+            return Members(tuple(children))
+        case _Tag.PAIRS, [tuple(keys), tuple(values)] if len(keys) == len(values):
+            return Pairs(keys, values)
+        case _Tag.FRAME, [bool(is_series), tuple(names), index, *columns] if len(names) == len(columns):
+            if all(isinstance(one, np.ndarray) and one.shape == (len(index),) for one in (index, *columns)):
+                return Frame(index, names, tuple(columns), is_series and len(columns) == 1)
         case _Tag.FORMULA, _ if all(isinstance(child, Term) for child in children):
             return Formula(payload.decode(), tuple(children))
         case _Tag.OPAQUE, [str(type_name), bool(is_callable), str(refusal)]:
