@@ -171,7 +171,7 @@ def seatbelt_profile(roots: Iterable[str], hidden: Iterable[Path], folder: Path)
     """The same policy in the language of macOS, where the last rule that matches wins."""
     # A rule on `file-read-data` outranks one on `file-read*`, so `folder` needs its own, in case a hidden
     # folder holds it.
-    reading = [("allow", Path(root)) for root in (*roots, folder)] + [("deny", path) for path in hidden]
+    reading = [("allow", path) for path in [*map(Path, roots), folder]] + [("deny", path) for path in hidden]
     reading.sort(key=lambda rule: len(rule[1].parts))
 
     def under(path: Path) -> str:
