@@ -43,6 +43,10 @@ _HOW_TO_HAND_IN = (
     "**Before you hand in**, restart the kernel and run all cells. That is how the notebook is marked, and "
     "the last value given to a name counts."
 )
+_LAST_CHECK = (
+    "Save, restart the kernel and run all cells. This last check marks the whole notebook, as your "
+    "instructor's run will. Keep it below all your work."
+)
 
 
 def starter_notebook(
@@ -60,15 +64,18 @@ def starter_cells(
     Check cells need the specs. They find them by a path from `place`, the notebook's folder, if it is known.
     Without check cells, the hints are folded into the notebook.
     """
-    variant = assignment.variant(None if student is None else valid_id(student))
-    specs = _specs_argument(assignment.folder, place)
+    variant = assignment.deal(None if student is None else valid_id(student))
+    specs = _specs_arguments(assignment.folder, place)
     yield from _opening(assignment, variant, self_check)
     for number, exercise in enumerate(assignment.exercises, 1):
         yield from _posed(number, exercise, variant, assignment.variant(None))
         if self_check:
-            yield "code", f"check({_quoted(exercise.name)}{specs})"
+            yield "code", f"check({', '.join([_quoted(exercise.name), *specs])})"
         elif exercise.hints:
             yield _prompt(_folded_hints(exercise))
+    if self_check:
+        yield _prompt("## Before you hand in", _LAST_CHECK)
+        yield "code", f"check({', '.join(specs)})"
 
 
 def notebook_text(drafts: Iterable[Draft]) -> str:
@@ -185,13 +192,13 @@ def _hidden_stamp(variant: Variant) -> str:
     return _lines("<!--", stamp(variant).replace(">", r"\u003e"), "-->")
 
 
-def _specs_argument(folder: Path, place: Path | None) -> str:
+def _specs_arguments(folder: Path, place: Path | None) -> list[str]:
     """A relative path keeps working when a course repository is cloned somewhere else."""
     if folder == BUNDLED:
-        return ""
+        return []
     if place and place.resolve().anchor == folder.anchor:
         folder = Path(os.path.relpath(folder, place.resolve()))
-    return f", assignment={_quoted(folder.as_posix())}"
+    return [f"assignment={_quoted(folder.as_posix())}"]
 
 
 def _cell(position: int, kind: Kind, source: str) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def show_command(name: str, student: str | None, folder: Path | None) -> None:
 
     assignment = load_assignment(folder)
     exercise = assignment.exercise(name)
-    print_lines(prompt(exercise, assignment.variant(student)))
+    print_lines(prompt(exercise, assignment.deal(student)))
     if exercise.hints:
         click.echo()
         suggest("If you are stuck", folder, "hint", exercise.name)

@@ -1,26 +1,36 @@
 """Collecting answers from a live namespace, for a student who checks them in their own kernel."""
 
+import builtins
 import copy
+import ctypes
 import io
 import linecache
-from collections.abc import Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
+from typing import Any, NoReturn
 
-from fisher_grader.execution.job import Failure, Run, Variable
+from fisher_grader.execution.job import Cause, Failure, Limits, Run, Variable
 from fisher_grader.execution.mishaps import describe, frame_text, to_failure
 from fisher_grader.execution.plain import drained, to_plain
 from fisher_grader.values import Plain
 
+_INSIST_S = 0.1
+"""How soon a call that is out of time is told again, in case a bare `except:` caught it."""
+
 
 def collect(
-    namespace: Mapping[str, Any], names: Sequence[str], calls: Mapping[str, Sequence[tuple[Plain, ...]]]
+    namespace: Mapping[str, Any],
+    names: Sequence[str],
+    calls: Mapping[str, Sequence[tuple[Plain, ...]]],
+    limits: Limits = Limits(),  # noqa: B008 - it is frozen
 ) -> Run:
-    """What a runner would bring back. There are no limits here, and an interrupt stops it."""
+    """What a runner would bring back. Only the time of a call is limited here, and an interrupt stops it."""
     variables = {name: Variable(to_plain(namespace[name]), ()) for name in names if name in namespace}
-    with redirect_stdout(_Silence()), redirect_stderr(_Silence()):
+    with redirect_stdout(_Silence()), redirect_stderr(_Silence()), _nobody_typing():
         outcomes = {
-            name: [_call(namespace, name, arguments) for arguments in trials]
+            name: _outcomes(namespace, name, trials, limits.call_timeout_s)
             for name, trials in calls.items()
             if callable(namespace.get(name))
         }
@@ -30,6 +40,55 @@ def collect(
 class _Silence(io.TextIOBase):
     def write(self, text: str) -> int:
         return len(text)
+
+
+@contextmanager
+def _nobody_typing() -> Iterator[None]:
+    def refuse(prompt: object = "") -> NoReturn:
+        raise EOFError("nobody answers input() during a check")
+
+    asking, builtins.input = builtins.input, refuse
+    try:
+        yield
+    finally:
+        builtins.input = asking
+
+
+class _OutOfTime(BaseException):
+    """Not an `Exception`, so that a student's `except Exception` lets it by."""
+
+
+def _outcomes(
+    namespace: Mapping[str, Any], name: str, trials: Sequence[tuple[Plain, ...]], limit_s: float
+) -> list["Plain | Failure"]:
+    """As in a runner, a call that runs out of time fails the calls after it too."""
+    outcomes: list[Plain | Failure] = []
+    try:
+        for arguments in trials:
+            outcomes.append(_within(limit_s, partial(_call, namespace, name, arguments)))
+    except _OutOfTime:
+        timeout = Failure(Cause.TIMEOUT, None, None, "", f"timed out after {limit_s:g} s")
+        outcomes += [timeout] * (len(trials) - len(outcomes))
+    return outcomes
+
+
+def _within(limit_s: float, call: Callable[[], "Plain | Failure"]) -> "Plain | Failure":
+    """A thread keeps the time, since Windows has no timer signal. Compiled code stops once it returns."""
+    caller, running = ctypes.c_ulong(threading.get_ident()), threading.Lock()
+
+    def keep_time() -> None:
+        wait_s = limit_s
+        while not running.acquire(timeout=wait_s):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(_OutOfTime))
+            wait_s = _INSIST_S
+
+    timer = threading.Thread(target=keep_time, daemon=True)
+    try:
+        with running:
+            timer.start()
+            return call()
+    finally:
+        timer.join()
 
 
 def _call(namespace: Mapping[str, Any], name: str, arguments: tuple[Plain, ...]) -> "Plain | Failure":

@@ -1,6 +1,8 @@
-"""`check("rank-bound")` in a notebook: the real marking, on the variables as they are now."""
+"""`check("rank-bound")` in a notebook: the real marking, at once, on the variables that the kernel holds."""
 
+import os
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,18 +10,20 @@ import msgspec
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from fisher_grader.assignment import load_assignment
+from fisher_grader.assignment import Assignment, load_assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.collect import collect
 from fisher_grader.execution.job import Run
-from fisher_grader.grading.dataflow import binding_lines
 from fisher_grader.grading.judging import judge, plan
+from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook
 from fisher_grader.reports.html.feedback import fragment
 from fisher_grader.reports.terminal import Screen
 from fisher_grader.reports.terminal.results import report
-from fisher_grader.result import Mark, Result, Status
-from fisher_grader.student import crashes, magic
+from fisher_grader.result import Result
+from fisher_grader.student import journal, magic
+from fisher_grader.student.agreement import agreed
+from fisher_grader.student.caveats import caveats
 from fisher_grader.student.hints import folded_hints
 from fisher_grader.student.session import read_session
 from fisher_grader.student.untouched import untouched
@@ -27,21 +31,22 @@ from fisher_grader.student.untouched import untouched
 # The one import with an effect: `from fisher_grader import check` must be all the set-up that Colab needs.
 if _shell := get_ipython():
     magic.installed(_shell)
-    crashes.installed(_shell)
+    journal.installed(_shell)
 
 
-def check(*exercises: str, assignment: Path | str | None = None, notebook: Path | str | None = None) -> None:
-    """Show the marks for these exercises, or for all of them.
+def check(
+    *exercises: str | int, assignment: Path | str | None = None, notebook: Path | str | None = None
+) -> None:
+    """Show the marks for these exercises, each given by its name or its number, or for all of them.
 
     `assignment` is a folder of specs, for a course other than the bundled one. `notebook` is this notebook's
     file, for an editor that does not name it. A check never stops the cells after it from running.
     """
     try:
-        result = live_result(*exercises, assignment=assignment, notebook=notebook)
+        result, course = _checked(exercises, assignment, notebook)
     except GraderError as error:
         print(error, file=sys.stderr)
         return
-    course = load_assignment(assignment).only(exercises)
     forms = {
         "text/html": fragment(result) + folded_hints(result, course),
         "text/plain": Screen().draw(report(result, course)),
@@ -50,36 +55,55 @@ def check(*exercises: str, assignment: Path | str | None = None, notebook: Path 
 
 
 def live_result(
-    *exercises: str, assignment: Path | str | None = None, notebook: Path | str | None = None
+    *exercises: str | int, assignment: Path | str | None = None, notebook: Path | str | None = None
 ) -> Result:
     """The result that `check` shows."""
+    return _checked(exercises, assignment, notebook)[0]
+
+
+def _checked(wanted: Iterable[object], folder: object, file: object) -> tuple[Result, Assignment]:
     shell = get_ipython()
     if shell is None:
         raise GraderError(
             "check() works inside a notebook. From a terminal, run `fisher-grader check NOTEBOOK`."
         )
-    course = load_assignment(assignment).only(exercises)
-    session = read_session(shell, Path(notebook) if notebook else None)
+    assignment = magic.installed(shell).assignment = load_assignment(_path(folder, "assignment"))
+    names = list(_exercise_names(wanted, assignment))
+    course = assignment.only(names)
+    session = read_session(shell, _path(file, "notebook"))
     with untouched(shell.user_ns):
-        variant = course.variant(session.student)
-        run = collect(shell.user_ns, *plan(course, variant))
-        result = judge(
-            course, variant, session.student or "", session.notebook, _placed(run, session.notebook)
-        )
-    result = msgspec.structs.replace(
-        result, answers=tuple(map(crashes.installed(shell).explained, result.answers))
-    )
-    written = {
-        answer.name for exercise in course.exercises for answer in exercise.answers if answer.check.written
-    }
-    if any(mark.name in written and _may_be_stale(mark) for mark in result.answers):
-        return msgspec.structs.replace(result, notes=(*result.notes, session.origin))
-    return result
+        variant = course.variant(session.student, session.redraws)
+        run = collect(shell.user_ns, *plan(course, variant), course.limits)
+        live = judge(course, variant, session.student or "", session.notebook, _placed(run, session.notebook))
+    result = agreed(live, course, session, thorough=not names)
+    notes = (*result.notes, *caveats(result, assignment, session, whole=not names))
+    return msgspec.structs.replace(result, notes=notes), course
 
 
-def _may_be_stale(mark: Mark) -> bool:
-    """Whether the text came from the saved file, or would have if there were any."""
-    return mark.status is Status.MISSING or bool(mark.work and mark.work.cell)
+def _path(value: object, option: str) -> Path | None:
+    if value is None or isinstance(value, str | os.PathLike):
+        return Path(value) if value else None
+    raise GraderError(f'`{option}` takes a path in quotes, as in `check({option}="...")`.')
+
+
+def _exercise_names(wanted: Iterable[object], assignment: Assignment) -> Iterator[str]:
+    """An exercise goes by its name, by the number in its heading, or by the name of one of its answers."""
+    exercises = assignment.exercises
+    aliases = {answer.name: exercise.name for exercise in exercises for answer in exercise.answers}
+    aliases |= {str(number): exercise.name for number, exercise in enumerate(exercises, 1)}
+    aliases |= {exercise.name: exercise.name for exercise in exercises}
+    for item in wanted:
+        if isinstance(item, list | tuple):
+            yield from _exercise_names(item, assignment)
+        elif isinstance(item, str):
+            yield aliases.get(item, item)
+        elif type(item) is int and 0 < item <= len(exercises):
+            yield exercises[item - 1].name
+        else:
+            raise GraderError(
+                f'check takes the name of an exercise in quotes, as in `check("{exercises[0].name}")`, '
+                f"or its number, from 1 to {len(exercises)}."
+            )
 
 
 def _placed(run: Run, notebook: Notebook) -> Run:

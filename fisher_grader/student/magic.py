@@ -1,26 +1,23 @@
 """`%%answer NAME`: a written answer in a code cell, for hosts such as Colab that keep no file to read."""
 
-import time
-from dataclasses import dataclass
+import sys
+from collections.abc import Collection
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.core.magic import Magics, cell_magic, magics_class
 from IPython.display import Markdown, display
 
-
-@dataclass(frozen=True)
-class Typed:
-    source: str
-    """The whole cell."""
-    time: float
+from fisher_grader.assignment import Assignment, load_assignment
+from fisher_grader.checks.record import suggestion
 
 
 @magics_class
 class AnswerMagic(Magics):
     def __init__(self, shell: InteractiveShell) -> None:
         super().__init__(shell)
-        self.typed: dict[str, Typed] = {}
+        self.assignment: Assignment | None = None
+        """The one that was last checked."""
 
     @cell_magic
     def answer(self, line: str, cell: str) -> None:
@@ -28,8 +25,19 @@ class AnswerMagic(Magics):
         name = line.strip()
         if not name.isidentifier():
             raise UsageError("Give the answer's name alone on the first line, as in `%%answer proof_scale`.")
-        self.typed[name] = Typed(f"%%answer {name}\n{cell}", time.time())
         display(Markdown(cell))  # type: ignore[no-untyped-call]
+        # Until the first check the course is not known, so only a near miss of a bundled name is told.
+        known = answer_names(self.assignment or load_assignment())
+        if name not in known and (self.assignment or suggestion(name, known)):
+            print(misnamed(name, known), file=sys.stderr)
+
+
+def answer_names(assignment: Assignment) -> list[str]:
+    return [answer.name for exercise in assignment.exercises for answer in exercise.answers]
+
+
+def misnamed(name: str, known: Collection[str]) -> str:
+    return f"No answer is called `{name}`.{suggestion(name, known) or ' Its name stands above the question.'}"
 
 
 def installed(shell: InteractiveShell) -> AnswerMagic:

@@ -36,7 +36,7 @@ def test_it_runs_in_a_real_kernel_and_each_check_reports(assignment, tmp_path):
     write_starter(assignment, tmp_path / "answers.ipynb", "ada")
     notebook = nbclient.execute(nbformat.read(tmp_path / "answers.ipynb", 4), cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-    assert [output.output_type for output in outputs] == ["display_data"] * len(assignment.exercises)
+    assert [output.output_type for output in outputs] == ["display_data"] * (len(assignment.exercises) + 1)
 
 
 def test_each_written_answer_has_one_unanswered_cell_that_nothing_of_ours_continues(assignment):
@@ -82,7 +82,7 @@ def test_an_id_that_a_stamp_cannot_carry_is_refused(assignment, student):
 
 def test_each_exercise_ends_with_its_check_or_else_its_hints(assignment):
     checks = [source for _, source in starter_cells(assignment) if source.startswith("check(")]
-    assert checks == [f'check("{exercise.name}")' for exercise in assignment.exercises]
+    assert checks == [*(f'check("{exercise.name}")' for exercise in assignment.exercises), "check()"]
     unchecked = "".join(source for _, source in starter_cells(assignment, self_check=False))
     assert "fisher_grader" not in unchecked
     assert all(hint in unchecked for exercise in assignment.exercises for hint in exercise.hints)
@@ -96,7 +96,8 @@ def test_options_are_listed_one_to_a_line(assignment):
 def test_checks_find_another_assignment_by_a_relative_path(week, tmp_path):
     write_starter(load_assignment(week), tmp_path / "my work" / "answers.ipynb")
     cells = read_notebook((tmp_path / "my work" / "answers.ipynb").read_bytes()).cells
-    assert cells[-1].source == 'check("projection", assignment="../week")'
+    assert cells[-3].source == 'check("projection", assignment="../week")'
+    assert cells[-1].source == 'check(assignment="../week")'
 
 
 def test_the_data_is_put_beside_it_and_may_be_there_already(assignment, tmp_path):

@@ -40,11 +40,11 @@ class Kernel:
     def open(self, path=None):
         """Forget everything, and be told of this notebook as by JupyterLab. Much quicker than a restart."""
         assert not self.run(
-            "import os, fisher_grader.student.magic as magic\n"
+            "import os\n"
+            "from fisher_grader.student import journal, magic\n"
             f"os.environ['JPY_SESSION_NAME'] = {str(path or '')!r}\n"
-            "magic.installed(get_ipython()).typed.clear()\n"
-            "import fisher_grader.student.crashes as crashes\n"
-            "crashes.installed(get_ipython()).failures.clear()\n"
+            "magic.installed(get_ipython()).assignment = None\n"
+            "journal.installed(get_ipython()).clear()\n"
             "get_ipython().reset()"
         )
 

@@ -1,41 +1,13 @@
 import pytest
 
 from fisher_grader.assignment import load_assignment
+from fisher_grader.execution.collect import collect
+from fisher_grader.execution.job import Cause, Limits
 from fisher_grader.student.live import check
 from fisher_grader.variants import stamp
-from tests.notebooks import code, markdown, notebook
+from tests.notebooks import code, notebook
 from tests.student.course import write_course
-from tests.student.kernel import started
-
-PROOF = r"""$$J(cw) = \frac{(c w^\top d)^2}{(cw)^\top S_W (cw)} = \frac{c^2 (w^\top d)^2}{c^2 w^\top S_W w}
-= \frac{(w^\top d)^2}{w^\top S_W w} = J(w)$$"""
-SLIP = PROOF.replace("{c^2 w", "{c w")
-SCALE = "'scale-invariance'"
-
-
-def proof_cell(text):
-    return markdown(f"<!-- answer: proof_scale -->\n{text}")
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("live")
-
-
-@pytest.fixture(scope="module")
-def running(folder):
-    with started(folder) as kernel:
-        # Before anything else has been imported, as on Colab.
-        kernel.run("from fisher_grader import check")
-        assert kernel.run("%%answer why\n$x$")[0]["text/markdown"] == "$x$\n"
-        yield kernel
-
-
-@pytest.fixture
-def kernel(running):
-    running.open()
-    running.run("from fisher_grader import check")
-    return running
+from tests.student.proofs import PROOF, SCALE, SLIP, proof_cell
 
 
 def test_a_check_shows_a_page_and_text_from_the_live_variables(kernel):
@@ -76,7 +48,7 @@ def test_without_a_file_the_magic_takes_the_derivation(kernel):
     kernel.run(f"%%answer proof_scale\n{PROOF}")
     result = kernel.result(SCALE)
     assert result.complete
-    assert not result.notes
+    assert "a draft of this answer" in result.notes[0]
     assert result.answers[0].steps[0].line == 2
 
 
@@ -145,7 +117,7 @@ def test_a_function_that_raises_is_shown_with_the_students_frames_only(kernel):
         (["J_diagonal = (27 /"], "error"),
         (["J_diagonal = ...\n1 / 0"], "missing"),
         (["J_diagonal = 1 / 0", "J_diagonal = ..."], "missing"),
-        (["J_diagonal = 27 / 182", "J_diagonal = 1 / 0"], "correct"),
+        (["J_diagonal = 27 / 182", "J_diagonal = 1 / 0"], "error"),
     ],
 )
 def test_an_answer_whose_cell_crashed_is_an_error_as_it_is_elsewhere(kernel, cells, status):
@@ -162,3 +134,55 @@ def test_a_mistyped_exercise_gets_a_suggestion_and_stops_nothing(kernel):
 def test_outside_a_notebook_it_points_to_the_command(capsys):
     check("rank-bound")
     assert "fisher-grader check" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("argument", ["1", "'1'", "'J_diagonal'", "['ratio-along-diagonal']"])
+def test_an_exercise_also_goes_by_its_number_or_its_answer(kernel, argument):
+    assert [mark.name for mark in kernel.result(argument).answers] == ["J_diagonal"]
+
+
+@pytest.mark.parametrize(
+    "argument", ["0", "99", "0.148", "None", "...", "print", "assignment=1", "notebook=2"]
+)
+def test_any_other_argument_is_told_what_to_give(kernel, argument):
+    (output,) = kernel.run(f"check({argument})")
+    assert "in quotes" in output["stderr"]
+
+
+@pytest.mark.parametrize("name", ["proof_scal", "proof_scaling", "Proof_Scale"])
+def test_a_mistyped_answer_gets_a_suggestion_at_once_and_in_the_check(kernel, name):
+    assert "Did you mean `proof_scale`?" in kernel.run(f"%%answer {name}\n{PROOF}")[-1]["stderr"]
+    assert any(f"`{name}`" in note and "`proof_scale`" in note for note in kernel.result(SCALE).notes)
+
+
+def test_after_a_rename_a_restart_is_advised(kernel, folder):
+    kernel.open(folder / "gone.ipynb")
+    assert "If you renamed or moved it, restart the kernel" in kernel.result(SCALE).notes[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True: pass",
+        "while True: time.sleep(0.01)",
+        "while True:\n        try: time.sleep(0.001); [0] * 999\n        except Exception: pass",
+        "try:\n        while True: pass\n    except:\n        while True: pass",
+    ],
+)
+def test_an_endless_loop_is_stopped(body):
+    namespace = {}
+    exec(f"import time\ndef f():\n    {body}\ndef g(): return 1", namespace)
+    run = collect(namespace, [], {"f": [(), ()], "g": [()]}, Limits(call_timeout_s=0.2))
+    assert [failure.cause for failure in run.outcomes["f"]] == [Cause.TIMEOUT] * 2
+    assert run.outcomes["g"] == [1]
+
+
+@pytest.mark.parametrize(("body", "words"), [("while True: pass", "out of time"), ("input()", "EOFError")])
+def test_a_function_that_would_never_return_leaves_the_kernel_running(kernel, tmp_path, body, words):
+    (tmp_path / "assignment.toml").write_text(
+        'secret = "made up for the tests"\nexercises = ["scatter-matrices"]\n[limits]\ncall_timeout_s = 0.3'
+    )
+    kernel.run(f"def scatter_matrices(X, y):\n    {body}")
+    mark = kernel.result(f"assignment={str(tmp_path)!r}").answers[0]
+    assert mark.status == "error"
+    assert words in mark.message
