@@ -5,10 +5,13 @@ import copy
 import ctypes
 import io
 import linecache
+import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
+from types import FrameType
 from typing import Any, NoReturn
 
 from fisher_grader.execution.job import Cause, Failure, Limits, Run, Variable
@@ -17,7 +20,7 @@ from fisher_grader.execution.plain import drained, to_plain
 from fisher_grader.values import Plain
 
 _INSIST_S = 0.1
-"""How soon a call that is out of time is told again, in case a bare `except:` caught it."""
+"""How soon a call that is out of time is told again, in case it was caught."""
 
 
 def collect(
@@ -57,16 +60,32 @@ def _nobody_typing() -> Iterator[None]:
 class _OutOfTime(BaseException):
     """Not an `Exception`, so that a student's `except Exception` lets it by."""
 
+    def __init__(self) -> None:
+        """A bare `except:` in a loop would catch it for ever, so it is raised again on the next line too."""
+        sys.settrace(lambda *_: None)
+        for frame, _ in traceback.walk_stack(sys._getframe(1)):
+            if frame.f_globals is globals():
+                break
+            frame.f_trace = _raise_again
+
+
+def _raise_again(frame: FrameType, event: str, argument: object) -> Any:
+    if event == "line":
+        raise _OutOfTime
+    return _raise_again
+
 
 def _outcomes(
     namespace: Mapping[str, Any], name: str, trials: Sequence[tuple[Plain, ...]], limit_s: float
 ) -> list["Plain | Failure"]:
     """As in a runner, a call that runs out of time fails the calls after it too."""
     outcomes: list[Plain | Failure] = []
+    debugger = sys.gettrace()
     try:
         for arguments in trials:
             outcomes.append(_within(limit_s, partial(_call, namespace, name, arguments)))
     except _OutOfTime:
+        sys.settrace(debugger)
         timeout = Failure(Cause.TIMEOUT, None, None, "", f"timed out after {limit_s:g} s")
         outcomes += [timeout] * (len(trials) - len(outcomes))
     return outcomes

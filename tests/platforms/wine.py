@@ -114,6 +114,21 @@ def a_crash_or_an_endless_loop_costs_only_its_cell(work):
     assert "timed out" in loop, loop
 
 
+def the_check_in_a_notebook_stops_a_loop_and_grades_the_file(work):
+    cells = [{"cell_type": "code", "source": "J_diagonal = 27 / 182"}]
+    (work / "saved.ipynb").write_text(json.dumps({"nbformat": 4, "cells": cells}))
+    session = """
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell("from fisher_grader.student.live import live_result", store_history=True)
+shell.run_cell("def between_rank(X, y):\\n    while True: pass", store_history=True)
+shell.run_cell("print(live_result(1, 'rank-bound', notebook='saved.ipynb').to_json().decode())")
+"""
+    output = run("wine", VENV / "Scripts/python.exe", "-X", "utf8", "-c", session, cwd=work)
+    statuses = {answer["name"]: answer["status"] for answer in json.loads(output)["answers"]}
+    assert (statuses["J_diagonal"], statuses["between_rank"]) == ("correct", "error"), output
+
+
 def the_bundled_course_is_valid(work):
     shutil.copytree(ROOT / "solutions", work / "solutions")
     grader(work, "validate")
@@ -149,6 +164,7 @@ TRIALS = [
     the_starter_earns_nothing,
     the_solution_earns_every_automatic_point,
     a_crash_or_an_endless_loop_costs_only_its_cell,
+    the_check_in_a_notebook_stops_a_loop_and_grades_the_file,
     the_bundled_course_is_valid,
     a_class_is_graded_and_its_review_page_opens,
 ]
@@ -169,7 +185,7 @@ def main(words):
             try:
                 trial(Path(work))
                 print(f"ok      {title} ({time.monotonic() - began:.0f} s)", flush=True)
-            except AssertionError as error:
+            except (AssertionError, ValueError) as error:
                 failed = True
                 print(f"FAILED  {title}\n{error}", flush=True)
     return failed
