@@ -11,6 +11,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
+from itertools import takewhile
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -63,10 +64,12 @@ class _OutOfTime(BaseException):
     def __init__(self) -> None:
         """A bare `except:` in a loop would catch it for ever, so it is raised again on the next line too."""
         sys.settrace(lambda *_: None)
-        for frame, _ in traceback.walk_stack(sys._getframe(1)):
-            if frame.f_globals is globals():
-                break
-            frame.f_trace = _raise_again
+        stack = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        called = list(takewhile(lambda frame: frame.f_globals is not globals(), stack))
+        for frame in called:
+            # A library's next line may still lie inside the student's `try`.
+            if frame.f_globals is called[-1].f_globals:
+                frame.f_trace = _raise_again
 
 
 def _raise_again(frame: FrameType, event: str, argument: object) -> Any:

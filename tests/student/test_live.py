@@ -166,6 +166,7 @@ def test_after_a_rename_a_restart_is_advised(kernel, folder):
         "while True: pass",
         "while True: time.sleep(0.01)",
         "while True:\n        try: time.sleep(0.01)\n        except: pass",
+        "import numpy as np\n    while True:\n        try: np.linalg.inv(np.eye(300))\n        except: pass",
         "try:\n        while True: pass\n    except:\n        while True: pass",
     ],
 )
