@@ -4,6 +4,7 @@ Folders and zips are first listed as a tree of unread files, so a class of any s
 before a byte of it is loaded. Nothing is ever unpacked to disk.
 """
 
+import glob
 import io
 import os
 import re
@@ -12,6 +13,7 @@ import unicodedata
 import zipfile
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import partial
@@ -19,13 +21,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from fisher_grader.errors import GraderError
-from fisher_grader.notebook import MAX_BYTES
+from fisher_grader.notebook import MAX_BYTES, read_notebook
 
 MAX_FILES_MB = 50
 MAX_ZIP_MB = 200
 MAX_FILES = 1000
 _MAX_ZIP_ENTRIES = 50_000
 _MAX_ZIP_DEPTH = 2
+_MAX_ZIPS_SEARCHED = 5
 _MAX_PATH_LENGTH = 1000
 _MAX_PATH_DEPTH = 30
 _MAX_NAME_BYTES = 255
@@ -51,6 +54,10 @@ class Submission:
     """Why there is no one notebook to grade."""
     aliases: tuple[str, ...] = ()
     """Other ids of this student, starting with the one that their handout was made for."""
+    rivals: tuple[str, ...] = ()
+    """Other notebooks, in zips beside this one. Each name is a pattern that `assemble` takes."""
+    lacking: tuple[str, ...] = ()
+    """Those of the notes that tell of files which were handed in and could not be taken."""
 
 
 @dataclass(frozen=True)
@@ -83,14 +90,14 @@ def read_submission(path: Path | str) -> Submission:
         notebook = _read_notebook(name, file)
     except GraderError as error:
         return Submission(stem(name), filename=name, problem=str(error))
-    files, notes = load_files(_companions(path, notebook))
+    files, notes = load_files(_companions(path.parent, notebook))
     return Submission(stem(name), notebook, name, files, notes)
 
 
 def assemble(student: str, tree: Tree, pattern: str = "") -> Submission:
     """Load one student's files. Among several notebooks, those whose name fits the pattern count."""
     try:
-        tree = files_only(_open_zips(tree, _MAX_ZIP_DEPTH))
+        tree = files_only(_open_zips(tree, _MAX_ZIP_DEPTH, pattern))
         name = _the_notebook(tree, pattern)
         notebook = _read_notebook(name, tree[name])
     except GraderError as error:
@@ -101,7 +108,8 @@ def assemble(student: str, tree: Tree, pattern: str = "") -> Submission:
         (path for path in tree if not is_notebook(path)), key=lambda path: path.startswith(folder)
     )
     files, notes = load_files({path.removeprefix(folder): tree[path] for path in others})
-    return Submission(student, notebook, name, files, notes)
+    rivals = tuple(_rivals(tree, notebook, pattern))
+    return Submission(student, notebook, name, files, notes, rivals=rivals, lacking=notes)
 
 
 def files_only(tree: Tree) -> Tree:
@@ -144,6 +152,7 @@ def list_zip(name: str, source: Path | io.BytesIO) -> Tree:
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
         raise GraderError(f"{name} is not a zip that can be opened. Was it cut short?") from error
     tree, folders = {}, set()
+    contents: dict[str, tuple[int, int]] = {}
     for info in archive.infolist():
         parts = [part for part in _entry_name(info).split("/") if part not in ("", ".")]
         outsized = len(info.filename) > _MAX_PATH_LENGTH or len(parts) > _MAX_PATH_DEPTH
@@ -154,7 +163,11 @@ def list_zip(name: str, source: Path | io.BytesIO) -> Tree:
             folders.add("/".join(kept))
         elif kept:
             version = f"{info.file_size} {info.CRC} {info.date_time}"
-            tree["/".join(kept)] = File(info.file_size, version, partial(_read_entry, archive, info))
+            path, file = "/".join(kept), File(info.file_size, version, partial(_read_entry, archive, info))
+            if contents.setdefault(path, (info.file_size, info.CRC)) != (info.file_size, info.CRC):
+                contents[path] = -1, -1
+                file = File(0, "twice", partial(_refuse_twins, path))
+            tree[path] = file
     return tree | {f"{folder}/": EMPTY_FOLDER for folder in sorted(folders - _holders(folders, tree) - {""})}
 
 
@@ -239,10 +252,21 @@ def _read_entry(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
         raise GraderError(f"{info.filename} is damaged in its zip.") from error
 
 
-def _open_zips(tree: Tree, depth: int) -> Tree:
+def _refuse_twins(name: str) -> bytes:
+    raise GraderError(f"The zip holds different files that are all named {name}, so none of them was taken.")
+
+
+def _open_zips(tree: Tree, depth: int, pattern: str) -> Tree:
     """Look inside zips for the notebook. Once there is one, a zip beside it is the student's data."""
     zips = [name for name in tree if is_zip(name)]
-    if not zips or not depth or any(map(is_notebook, tree)):
+    notebooks = [name for name in tree if is_notebook(name)]
+    if not zips or not depth or any(fits(name, pattern) for name in notebooks):
+        return tree
+    if notebooks:
+        for name in zips:
+            inside = _beside(name, tree)
+            if any(is_notebook(path) and fits(path, pattern) for path in inside):
+                return {path: file for path, file in tree.items() if path != name} | inside
         return tree
     if sum(tree[name].size for name in zips) > MAX_ZIP_MB * _MB:
         raise GraderError(f"{listed(zips)} is larger than the limit of {MAX_ZIP_MB} MB.")
@@ -255,7 +279,30 @@ def _open_zips(tree: Tree, depth: int) -> Tree:
             raise GraderError(f"{name} holds more than the limit of {_MAX_ZIP_ENTRIES:,} files.")
         folder = name[: name.rfind("/") + 1] if len(zips) == 1 else f"{name}/"
         opened |= {folder + path: file for path, file in list_zip(name, io.BytesIO(data)).items()}
-    return _open_zips(opened, depth - 1)
+    return _open_zips(opened, depth - 1, pattern)
+
+
+def _beside(name: str, tree: Tree) -> Tree:
+    """The files in a zip that lies beside a notebook, as final.zip/hw.ipynb. A broken zip is only data."""
+    try:
+        inside = _open_zips({"inner.zip": tree[name]}, 1, "")
+    except GraderError:
+        return {}
+    return {f"{name}/{path}": file for path, file in inside.items()}
+
+
+def _rivals(tree: Tree, notebook: bytes, pattern: str) -> Iterator[str]:
+    """An export of the same cells, as Otter leaves beside the notebook, is no rival."""
+    for name in [name for name in tree if is_zip(name)][:_MAX_ZIPS_SEARCHED]:
+        inside = [(path, file) for path, file in _beside(name, tree).items() if is_notebook(path)]
+        for path, file in inside[:_MAX_ZIPS_SEARCHED]:
+            with suppress(GraderError):
+                if fits(path, pattern) and _sources(_read_notebook(path, file)) != _sources(notebook):
+                    yield glob.escape(path)
+
+
+def _sources(notebook: bytes) -> list[str]:
+    return [cell.source for cell in read_notebook(notebook).cells if cell.source.strip()]
 
 
 def _the_notebook(tree: Tree, pattern: str) -> str:
@@ -299,7 +346,12 @@ def load_files(tree: Tree) -> tuple[dict[str, bytes], tuple[str, ...]]:
     return files, tuple(notes)
 
 
-def _companions(notebook: Path, text: bytes) -> Tree:
+def named_files(folder: Path, code: str) -> Tree:
+    """The files in and below a folder, notebooks aside, whose names this code could spell."""
+    return dict(_named(folder, "", _words(code)))
+
+
+def _companions(folder: Path, text: bytes) -> Tree:
     """The files near a lone notebook that it names, or that its helper modules name.
 
     The notebook may lie in a home folder, so nothing is taken only for being there.
@@ -309,7 +361,7 @@ def _companions(notebook: Path, text: bytes) -> Tree:
     sources = [text]
     while sources:
         words |= _words(sources.pop().decode(errors="ignore"))
-        for name, file in _named(notebook.parent, "", words):
+        for name, file in _named(folder, "", words):
             if name not in found:
                 found[name] = file
                 if name.endswith(".py") and file.size < _MB:

@@ -41,7 +41,7 @@ def _extension(text: str) -> list[str]:
     "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where results go."
 )
 @assignment_option
-@click.option("--roster", type=_FILE, help="A CSV of the class, to show who sent nothing.")
+@click.option("--roster", type=_FILE, help="A CSV of the class, or Moodle's grading worksheet.")
 @click.option("--notebook", metavar="PATTERN", help="Which notebook counts where there are several: 'hw1*'.")
 @click.option("--due", metavar="TIME", help="The due date: 2027-02-03, or '2027-02-03 17:00'.")
 @click.option(
@@ -49,6 +49,9 @@ def _extension(text: str) -> list[str]:
 )
 @click.option(
     "--extension", type=_extension, metavar="ID=TIME", multiple=True, help="A student's own due date."
+)
+@click.option(
+    "--same-assignment", is_flag=True, help="Go on though the specs or the work look like another's."
 )
 @click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Notebooks at a time. [default: all cores]"
@@ -66,6 +69,7 @@ def grade_command(
     due: str | None,
     late_penalty: Decimal | None,
     extension: tuple[list[str], ...],
+    same_assignment: bool,
     jobs: int | None,
     scheduler: str | None,
     unconfined: bool,
@@ -93,6 +97,7 @@ def grade_command(
             due=None if due is None else read_deadline(due),
             late_penalty=late_penalty,
             extensions={student: read_deadline(time) for student, time in extension},
+            same_assignment=same_assignment,
             confine=Confine.OFF if unconfined else Confine.REQUIRED,
             jobs=jobs,
             scheduler=scheduler,
@@ -103,37 +108,48 @@ def grade_command(
 
 
 @click.command("export")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--to",
     "site",
     required=True,
     type=click.Choice(
-        ["canvas", "moodle", "moodle-feedback", "blackboard", "brightspace"], case_sensitive=False
+        ["canvas", "moodle", "moodle-feedback", "blackboard", "brightspace", "csv"], case_sensitive=False
     ),
 )
 @click.option("--sheet", type=_FILE, help="The site's own export of your grades, to be filled in.")
-@click.option("--column", default="", metavar="NAME", help="The assignment's column on the site.")
-@click.option("--out-of", type=_points, metavar="POINTS", help="Scale the grades to this maximum.")
+@click.option("--column", multiple=True, metavar="NAME", help="The assignment's column on the site.")
 @click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write. [default: in DIR]"
+    "--out-of", type=_points, multiple=True, metavar="POINTS", help="Scale the grades to this maximum."
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write. [default: in DIR, or here]",
 )
 def export_command(
-    folder: Path, site: str, sheet: Path | None, column: str, out_of: Decimal | None, out: Path | None
+    folders: tuple[Path, ...],
+    site: str,
+    sheet: Path | None,
+    column: tuple[str, ...],
+    out_of: tuple[Decimal, ...],
+    out: Path | None,
 ) -> None:
     """Write the file that a course site takes grades from.
 
     DIR is the output folder of `grade`. Students whose grade is not final are left out, and named.
+
+    Several folders give one sheet with a column for each. Repeat --column and --out-of in their order.
     """
     from fisher_grader.course.export import export
     from fisher_grader.reports.terminal.screen import Line, Style
     from fisher_grader.submission import counted, listed
 
-    done = export(folder, site, sheet=sheet, column=column, out_of=out_of, out=out)
+    done = export(folders, site, sheet=sheet, column=column, out_of=out_of, out=out)
     lines = [Line(f"Wrote {done.path}, with {counted(done.students, 'student')}.")]
     for reason, names in done.left_out.items():
         lines.append(Line(f"{len(names)} left out. {reason}: {listed(names, 20)}.", Style.YELLOW))
-    print_lines(lines)
+    print_lines([*lines, *(Line(note, Style.BOLD) for note in done.notes)])
 
 
 @contextmanager

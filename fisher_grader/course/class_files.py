@@ -1,17 +1,15 @@
 """Data and scripts that lie beside a class's notebooks.
 
-One that most notebooks use was handed out, so every student gets it. Any other may be a key, a list of
-marks or a classmate's answers, and nobody does.
+One that most notebooks use, and more than one, was handed out, so every student gets it. Any other may be a
+key, a list of marks or a classmate's answers, and nobody does.
 """
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-import msgspec
-
+from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.notebook import read_notebook
 from fisher_grader.submission import Submission, Tree, assemble, fits, load_files
@@ -34,11 +32,11 @@ class ClassFiles:
 
     @cached_property
     def version(self) -> str:
-        return digest_of(({name: file.version for name, file in self.shared.items()}, self.withheld))
+        return digest(versions(self.shared), self.withheld)
 
     @cached_property
     def digest(self) -> str:
-        return digest_of(self.loaded)
+        return digest(self.loaded)
 
     def missed_by(self, submission: Submission) -> list[str]:
         """The withheld files that this notebook would have used."""
@@ -46,21 +44,26 @@ class ClassFiles:
         return sorted(_used(lacking, _code(submission))) if lacking else []
 
 
-def used_by_most(candidates: Tree, students: Sequence[Tree], pattern: str) -> Tree:
-    """The files that more than half of the notebooks use, judged by a sample in a large class."""
+def used_by_most(candidates: Tree, students: Sequence[Tree], pattern: str, given: Collection[str]) -> Tree:
+    """The files that more than half of the notebooks use, judged by a sample in a large class.
+
+    One notebook is no evidence, so a batch of one gets only what the class was `given` before.
+    """
     if not candidates:
         return {}
     sample = students[:: len(students) // _STUDENTS_SAMPLED or 1]
     sources = [code for files in sample if (code := _code(assemble("", files, pattern)))]
     votes = Counter(name for code in sources for name in _used(candidates, code))
-    used = {name for name, count in votes.items() if 2 * count > len(sources)}
+    used = {
+        name for name, count in votes.items() if 2 * count > len(sources) and (count > 1 or name in given)
+    }
     scripts, _ = load_files({name: candidates[name] for name in used if name.endswith(".py")})
     used |= _used(candidates, b"\n".join(scripts.values()).decode(errors="replace"))
     return {name: candidates[name] for name in sorted(used)}
 
 
-def digest_of(value: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(value, order="sorted")).hexdigest()
+def versions(tree: Tree) -> list[str]:
+    return sorted(f"{name}/{file.version}" for name, file in tree.items())
 
 
 def _code(submission: Submission) -> str:

@@ -3,36 +3,19 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from decimal import InvalidOperation
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
+
+from fisher_grader.course.schema import FORMATS
 from fisher_grader.errors import GraderError
 
 FILENAME = "gradebook.sqlite"
-FORMAT_VERSION = 1
-
-_SCHEMA = (
-    "CREATE TABLE settings (settings TEXT NOT NULL)",
-    "INSERT INTO settings VALUES ('{}')",
-    """CREATE TABLE students (
-        id TEXT PRIMARY KEY, student TEXT NOT NULL,
-        key TEXT NOT NULL, origin TEXT NOT NULL, entry TEXT NOT NULL, version TEXT NOT NULL,
-        digest TEXT NOT NULL, grader TEXT NOT NULL,
-        graded INTEGER NOT NULL, score TEXT NOT NULL, max_score TEXT NOT NULL,
-        flags TEXT NOT NULL, settled TEXT NOT NULL DEFAULT '[]',
-        revision INTEGER NOT NULL DEFAULT 1, published INTEGER NOT NULL DEFAULT 0)""",
-    "CREATE TABLE results (student TEXT PRIMARY KEY, brief TEXT NOT NULL, result TEXT NOT NULL)",
-    """CREATE TABLE answers (
-        student TEXT, answer TEXT, digest TEXT NOT NULL, status TEXT NOT NULL, score TEXT NOT NULL,
-        max_score TEXT NOT NULL, graded INTEGER NOT NULL, PRIMARY KEY (student, answer)) WITHOUT ROWID""",
-    "CREATE INDEX answers_for_review ON answers (student, answer) WHERE status = 'review' AND graded",
-    # With no foreign key, so that a mark outlives its submission and its exercise.
-    """CREATE TABLE manual_marks (
-        student TEXT, answer TEXT, score TEXT, comment TEXT NOT NULL, digest TEXT NOT NULL,
-        max_score TEXT NOT NULL, PRIMARY KEY (student, answer)) WITHOUT ROWID""",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+FORMAT_VERSION = len(FORMATS)
 
 
 class Database:
@@ -42,12 +25,18 @@ class Database:
         self.folder = Path(folder)
         self._path = self.folder / FILENAME
         self._lock = threading.RLock()
-        if not create and not self._path.is_file():
-            raise GraderError(f"There is no gradebook in {folder}. Give the folder that `grade --out` wrote.")
+        # Files are written after their rows, so those that are seen first must have theirs.
+        self._has_files = (self.folder / "grades.csv").exists() or any(self.folder.glob("results/*.json"))
+        if not self._path.is_file():
+            self._refuse_if_lost()
+            if not create:
+                raise GraderError(
+                    f"There is no gradebook in {folder}. Give the folder that `grade --out` wrote."
+                )
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None, check_same_thread=False)
         try:
-            self._check_format(create)
+            self._open(create)
         except GraderError:
             self.close()
             raise
@@ -61,19 +50,51 @@ class Database:
     def close(self) -> None:
         self._db.close()
 
-    def _check_format(self, create: bool) -> None:
-        if create:
+    def _open(self, create: bool) -> None:
+        if self._format(create) < FORMAT_VERSION:
             with self._writing():
-                if not self._query("SELECT 1 FROM sqlite_master"):
-                    for statement in _SCHEMA:
-                        self._db.execute(statement)
-        [(version,)] = self._query("PRAGMA user_version")
+                self._upgrade(self._format(create))  # Another process may have got there first.
+        if not self._query("SELECT 1 FROM students LIMIT 1"):
+            self._refuse_if_lost()
+
+    def _format(self, create: bool) -> int:
+        """0 for an empty file that may become a gradebook."""
+        [(version, tables)] = self._query(
+            "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+        )
         if version > FORMAT_VERSION:
             raise GraderError(f"{self._path} has format {version}, which needs a newer fisher-grader.")
-        if version != FORMAT_VERSION:
+        if not tables:
+            self._refuse_if_lost()
+        if version < 1 and (tables or not create):
             raise GraderError(f"{self._path} is not a gradebook.")
+        return int(version)
 
-    def _query(self, query: str, *arguments: str) -> list[Any]:
+    def _upgrade(self, version: int) -> None:
+        if 0 < version < FORMAT_VERSION:
+            self._back_up(version)
+        for statement in chain(*FORMATS[version:]):
+            self._db.execute(statement)
+        self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _back_up(self, version: int) -> None:
+        """An earlier backup is never replaced, and only a whole one gets its name."""
+        names = (f"gradebook.format-{version}{f'.{n}' if n else ''}.sqlite" for n in count())
+        backup = next(self.folder / name for name in names if not (self.folder / name).exists())
+        draft = self.folder / ".backup.draft"
+        with closing(sqlite3.connect(self._path)) as source, closing(sqlite3.connect(draft)) as copy:
+            source.backup(copy)
+        draft.replace(backup)
+
+    def _refuse_if_lost(self) -> None:
+        if self._has_files:
+            raise GraderError(
+                f"{self.folder} holds grades, but its {FILENAME} is missing or empty. grades.csv and "
+                "results/ may be the last copy of your manual marks, so nothing was written. "
+                "Put the gradebook back, or grade into another folder."
+            )
+
+    def _query(self, query: str, *arguments: str | int) -> list[Any]:
         with self._lock, self._explained():
             return self._db.execute(query, arguments).fetchall()
 
@@ -100,3 +121,16 @@ class Database:
             yield
         except sqlite3.DatabaseError as error:
             raise GraderError(f"Cannot use the gradebook {self._path}: {error}.") from error
+
+    @contextmanager
+    def _decoding(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (msgspec.DecodeError, InvalidOperation, KeyError, TypeError, ValueError) as error:
+            raise self._damaged(what) from error
+
+    def _damaged(self, what: str) -> GraderError:
+        return GraderError(
+            f"The gradebook {self._path} is damaged in {what}. `fisher-grader grade` makes a damaged "
+            "result anew from its submission. For anything else, put back a copy of the gradebook."
+        )

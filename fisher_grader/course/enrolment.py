@@ -7,7 +7,7 @@ from dataclasses import replace
 from msgspec.structs import replace as amended
 
 from fisher_grader.course.gradebook import Source
-from fisher_grader.course.identity import Ids, match, safe_id
+from fisher_grader.course.identity import Ids, groups, joined_name, match, name_words, safe_id
 from fisher_grader.course.intake import HandIn
 from fisher_grader.course.records import Person, Student
 
@@ -16,6 +16,8 @@ Known = Mapping[str, tuple[Student, Source]]
 NAMESAKE = "Another submission came under the same id. Is it the same student?"
 OFF_ROSTER = "The roster has no one student by this id or name."
 UNCLAIMED = "Some work fits nobody on the roster, and may be theirs."
+UNKNOWN_GROUPS = "Some work came from groups. To give it to their members, add a Group column to the roster."
+DRAFT = "Moodle has this as a draft that was not submitted."
 
 
 def with_ids(hand_ins: Sequence[HandIn], known: Known) -> list[HandIn]:
@@ -27,13 +29,13 @@ def with_ids(hand_ins: Sequence[HandIn], known: Known) -> list[HandIn]:
     sharing = Counter(hand_in.key for hand_in in hand_ins)
     names: dict[int, str] = {}
     # Namesakes are told apart by where they lie. Anyone else keeps their id wherever they have moved to.
-    for same_place in True, False:
+    for fits in _same_place, _same_key, _read_otherwise:
         for number, hand_in in enumerate(hand_ins):
-            place = hand_in.origin, hand_in.entry
-            for name, source in earlier[hand_in.key]:
-                if number not in names and (not same_place or (source.origin, source.entry) == place):
-                    names[number] = name
-                    earlier[hand_in.key].remove((name, source))
+            for key in hand_in.key, *hand_in.other_keys:
+                for name, source in earlier[key]:
+                    if number not in names and fits(hand_in, name, source):
+                        names[number] = name
+                        earlier[key].remove((name, source))
     ids = Ids([name for name, (_, source) in known.items() if source.origin])
     # Those whose id needs no change come first, so that nobody else is given it.
     for number in sorted(
@@ -46,31 +48,76 @@ def with_ids(hand_ins: Sequence[HandIn], known: Known) -> list[HandIn]:
     ]
 
 
+def _same_place(hand_in: HandIn, name: str, source: Source) -> bool:
+    return (source.key, source.origin, source.entry) == (hand_in.key, hand_in.origin, hand_in.entry)
+
+
+def _same_key(hand_in: HandIn, name: str, source: Source) -> bool:
+    return source.key == hand_in.key
+
+
+def _read_otherwise(hand_in: HandIn, name: str, source: Source) -> bool:
+    """Canvas's team_101_4101 was taken for user 101 until a roster showed otherwise."""
+    return hand_in.student.id.startswith(f"{name}_")
+
+
 def superseded(hand_in: HandIn, known: Known, origins: Collection[str]) -> bool:
     """Whether a later attempt has been graded, from a download that this run was not given."""
-    student, source = known.get(hand_in.student.id, (None, None))
-    if not (student and source and source.grader) or source.origin in (hand_in.origin, *origins):
-        return False
-    return 0 < hand_in.student.order < student.order
+    student, source = known[hand_in.student.id]
+    return source.origin not in (hand_in.origin, *origins) and 0 < hand_in.student.order < student.order
 
 
-def enrol(students: Sequence[Student], roster: Sequence[Person]) -> tuple[dict[str, Student], list[Student]]:
-    """The students with the roster's names and ids, and those on the roster who sent nothing."""
-    places = match(students, roster)
-    enrolled = {}
+def enrol(students: Sequence[Student], roster: Sequence[Person]) -> tuple[dict[str, Student], list[HandIn]]:
+    """The students with what the roster knows of them, and those on the roster who sent nothing."""
+    teams = groups(students, roster)
+    places = match([student for student in students if student.id not in teams], roster)
+    present, enrolled = set(places.values()), {}
     for student in students:
-        if student.id in places:
-            person = roster[places[student.id]]
+        people = [roster[place] for place in teams.get(student.id, ()) if place not in present]
+        student = amended(student, members=tuple(people))
+        if people:
+            student = amended(student, name=people[0].group)
+        elif student.id in places:
+            people = [person := roster[places[student.id]]]
             student = amended(student, name=person.name or student.name, ids=student.ids | person.ids)
-        enrolled[student.id] = flagged(student, OFF_ROSTER, bool(roster) and student.id not in places)
-    ids, present = Ids(list(enrolled)), set(places.values())
-    flags = (UNCLAIMED,) if len(places) < len(students) else ()
+        enrolled[student.id] = flagged(_dated(student, people), OFF_ROSTER, bool(roster) and not people)
+
+    flags = [UNCLAIMED] if any(OFF_ROSTER in student.flags for student in enrolled.values()) else []
+    if any(_from_a_group(enrolled[name], roster[place]) for name, place in places.items()):
+        flags.append(UNKNOWN_GROUPS)
+    absence = "No work came under this student's name." if flags else "Nothing was handed in."
+    ids = Ids(list(enrolled))
+    present |= {place for team in teams.values() for place in team}
     absent = [
-        Student(ids.claim(person.id), person.name, person.ids, flags=flags)
+        HandIn(
+            "",
+            Student(ids.claim(person.id), person.name, person.ids, flags=tuple(flags)),
+            "",
+            absence=absence,
+        )
         for place, person in enumerate(roster)
         if place not in present
     ]
     return enrolled, absent
+
+
+def _dated(student: Student, people: Sequence[Person]) -> Student:
+    """With what Moodle's worksheet says. A group has the longest extension of any member."""
+    if not (receipts := [person.receipt for person in people if person.receipt]):
+        return student
+    student = amended(
+        student,
+        submitted=max((one.submitted for one in receipts if one.submitted), default=None),
+        extension=max((one.extension for one in receipts if one.extension), default=None),
+        marked_late=all(one.late for one in receipts),
+    )
+    return flagged(student, DRAFT, any(one.draft for one in receipts))
+
+
+def _from_a_group(student: Student, person: Person) -> bool:
+    """Canvas files a group's work under the group's name and one member's id."""
+    words = [word for word in name_words(person.name) if len(word) > 1]
+    return bool(student.upload and words) and not any(word in joined_name(student) for word in words)
 
 
 def arrivals(known: Known, students: Collection[Student]) -> dict[str, str]:

@@ -4,28 +4,44 @@ Only final grades go out. Every other student's row is left out whole, since a b
 """
 
 import io
-import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
+from typing import Any
 
+from msgspec.structs import replace
+
+from fisher_grader.course.columns import SITES, Column, maxima
+from fisher_grader.course.database import FILENAME
 from fisher_grader.course.gradebook import Gradebook
-from fisher_grader.course.identity import match, name_keys, name_words, person_keys
-from fisher_grader.course.publish import assignment_of, feedback_file, publish, write
-from fisher_grader.course.records import GONE, Row
-from fisher_grader.course.sheets import Sheet, folded, inert, read_sheet, to_csv
+from fisher_grader.course.identity import groups, match, name_keys, name_words, person_keys
+from fisher_grader.course.lateness import UNDATED, UNDATED_ADVICE
+from fisher_grader.course.publish import feedback_file, publish, write
+from fisher_grader.course.records import GONE, PUBLIC_SECRET, Person, Row, Settings, Student
+from fisher_grader.course.sheets import Sheet, folded, for_excel, inert, read_roster, read_sheet, to_csv
+from fisher_grader.course.sites import moodle_folder
+from fisher_grader.course.specs import complete, edited
 from fisher_grader.errors import GraderError
 from fisher_grader.result import tidy
 from fisher_grader.submission import listed
+
+TARGETS = (*SITES, "moodle-feedback", "csv")
 
 _UNFINISHED = "Not final yet"
 _UNMATCHED = "Cannot tell who they are on the site"
 _TWICE = "Several submissions for one student"
 _NAMESAKE = "Work under the same name may be theirs"
 _EXCUSED = "Excused on the site"
+_LOCKED = "Moodle says that their grade cannot be changed"
+_INCOMPLETE = "Another of their grades is missing, and without --sheet its blank cell could erase one"
+_ONE_COLUMN = "Two of these folders would fill one column. Give --column once for each folder."
+_MOODLE_ORDER = (
+    "Upload the worksheet first and the feedback zip after it. "
+    "In the other order, Moodle skips every grade unless you download a new worksheet."
+)
 
 
 @dataclass(frozen=True)
@@ -33,238 +49,288 @@ class Export:
     path: Path
     students: int
     left_out: dict[str, list[str]]
-    """Students' ids, by the reason."""
+    """Students' ids, by the reason. With several assignments, a reason starts with the title."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Form:
-    """How a sheet is to be filled in."""
+class _Graded:
+    """One assignment's grades, on their way out."""
 
-    sheet: Sheet
-    column: int
-    kept: list[int]
-    """The columns that go back. Other assignments' do not, or the upload would undo newer grades."""
-    maximum: str = ""
-    preamble: tuple[list[str], ...] = ()
+    folder: Path
+    settings: Settings
+    rows: list[Row]
+    column: str
+    out_of: Decimal | None
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def maximum(self) -> Decimal:
+        return _hundredths(self.out_of or self.own_maximum)
+
+    @property
+    def own_maximum(self) -> Decimal:
+        return next(row.max_score for row in self.rows if row.final)
+
+    def grade(self, row: Row) -> str:
+        """Always with a point. Moodle takes a comma only in some languages, and otherwise reads 7,5 as 7."""
+        total = row.total or Decimal(0)
+        return str(_hundredths(total * self.out_of / row.max_score if self.out_of and total else total))
 
 
 def export(
-    folder: Path | str,
+    folder: Path | str | Sequence[Path | str],
     site: str,
     *,
     sheet: Path | str | None = None,
-    column: str = "",
-    out_of: Decimal | None = None,
+    column: str | Sequence[str] = "",
+    out_of: Decimal | Sequence[Decimal] | None = None,
     out: Path | str | None = None,
 ) -> Export:
-    """Write the upload file for canvas, moodle, blackboard, brightspace or moodle-feedback.
+    """Write the upload file for canvas, moodle, blackboard, brightspace or moodle-feedback, or a plain csv.
 
     `sheet` is the site's own export of its grades, and `column` the assignment's heading there.
-    `out_of` scales the grades to that maximum.
+    `out_of` scales the grades to that maximum. Several folders give one sheet with a column for each, and
+    then `column` and `out_of` may be lists in the folders' order.
     """
-    if site != "moodle-feedback" and site not in _FORMS:
-        raise GraderError(f"There is no export to {site!r}. Choose {', '.join(_FORMS)} or moodle-feedback.")
-    with Gradebook(folder) as book:
-        path = Path(out or book.folder / (f"upload-{site}.csv" if site in _FORMS else f"{site}.zip"))
-        if sheet and path.resolve() == Path(sheet).resolve():
-            raise GraderError(f"{path} is your own sheet. Give --out another name.")
-        if book.settings.interrupted:
-            raise GraderError(f"Grading into {folder} has not finished. Run the same `grade` command again.")
-        rows = book.rows()
-        left_out = defaultdict(list, {_UNFINISHED: [row.student.id for row in rows if not row.final]})
-        if not any(row.final for row in rows):
-            raise GraderError(f"No grade is final yet. Finish marking with: fisher-grader review {folder}")
-        if site in _FORMS:
-            own = (
-                read_sheet(Path(sheet)) if sheet else _blank_sheet(site, rows, column or book.settings.title)
-            )
-            form = _FORMS[site](own, column, book.settings.title)
-            data, students = _fill(form, _pair(rows, form, left_out), out_of)
-        else:
-            data, students = _feedback_zip(book, rows, left_out)
+    folders = [Path(folder)] if isinstance(folder, Path | str) else list(map(Path, folder))
+    if site not in TARGETS:
+        raise GraderError(f"There is no export to {site!r}. Choose from {', '.join(TARGETS)}.")
+    if len(folders) > 1 and site.startswith("moodle"):
+        raise GraderError(
+            "Moodle's worksheet and feedback zip are for one assignment. Export each folder by itself, "
+            "or use --to csv, which Moodle's gradebook can import."
+        )
+    name = {"moodle-feedback": "moodle-feedback.zip", "csv": "term.csv"}.get(site, f"upload-{site}.csv")
+    path = Path(out or (folders[0] / name if len(folders) == 1 else name))
+    if sheet and path.resolve() == Path(sheet).resolve():
+        raise GraderError(f"{path} is your own sheet. Give --out another name.")
+    if path.name.startswith(("gradebook.", "grades.csv")) and (path.parent / FILENAME).exists():
+        raise GraderError(f"{path} belongs to the gradebook. Give --out another name.")
+    columns, scales = _one_each(column, folders, "--column"), _one_each(out_of, folders, "--out-of")
+    term = [
+        _read(one, heading or "", most) for one, heading, most in zip(folders, columns, scales, strict=True)
+    ]
+
+    if site == "moodle-feedback":
+        data, students = _feedback_zip(term[0], read_roster(Path(sheet)) if sheet else ())
+    elif site == "csv":
+        data, students = _plain_sheet(term, read_roster(Path(sheet)) if sheet else ())
+    else:
+        data, students = _upload(term, site, read_sheet(Path(sheet)) if sheet else None)
+    left_out = {
+        f"{one.settings.title}: {reason}" if len(term) > 1 else reason: list(dict.fromkeys(names))
+        for one in term
+        for reason, names in one.left_out.items()
+        if names
+    }
     if not students:
-        reasons = " ".join(f"{reason}: {listed(names)}." for reason, names in left_out.items() if names)
+        reasons = " ".join(f"{reason}: {listed(names)}." for reason, names in left_out.items())
         raise GraderError(f"There is nothing to export. {reasons} Is this the right site and sheet?")
     write(path, data)
-    return Export(path, students, {reason: names for reason, names in left_out.items() if names})
+    return Export(path, students, left_out, tuple(dict.fromkeys(_notes(term, site))))
 
 
-def _canvas(sheet: Sheet, column: str, title: str) -> _Form:
-    if "canvas" not in sheet.kinds:
-        raise GraderError(f"{sheet.name} is not a Canvas gradebook, whose columns start Student, ID.")
-    first = list(map(folded, sheet.header)).index("section") + 1
-    totals = re.compile(r"(current|final) (score|points|grade)|override", re.IGNORECASE)
-    names = {
-        place: re.sub(r"\s\(\d+\)\s*$", "", heading)
-        for place, heading in enumerate(sheet.header)
-        if place >= first and not totals.search(heading)
-    }
-    place = _column(sheet, names, column, title)
-    points = [row for row in sheet.rows if "points possible" in map(folded, row[:2])]
-    return _Form(sheet, place, [*range(first), place], points[0][place] if points else "", tuple(points))
+def _one_each(given: object, folders: list[Path], option: str) -> list[Any]:
+    values = list(given) if isinstance(given, list | tuple) else [given]
+    if len(values) not in (0, 1, len(folders)):
+        raise GraderError(f"Give {option} once for each folder, in the folders' order.")
+    return values if len(values) == len(folders) else [next(iter(values), None)] * len(folders)
 
 
-def _moodle(sheet: Sheet, column: str, title: str) -> _Form:
-    if "moodle" not in sheet.kinds:
-        raise GraderError(f"{sheet.name} is not a Moodle grading worksheet, whose rows start Participant.")
-    place = _column(sheet, dict(enumerate(sheet.header)), column or "Grade", title)
-    # In every language, the maximum follows the grade.
-    maximum = "".join(sheet.rows[0][place + 1 : place + 2]).strip()
-    # A comment that looks like a formula cannot go back unaltered, and Moodle leaves an absent column alone.
-    kept = [p for p in range(len(sheet.header)) if p <= place or all(inert(r[p]) == r[p] for r in sheet.rows)]
-    return _Form(sheet, place, kept, maximum if _number(maximum) else "")
-
-
-def _blackboard(sheet: Sheet, column: str, title: str) -> _Form:
-    graded = {
-        place: heading for place, heading in enumerate(sheet.header) if re.search(r"\|\d+\s*$", heading)
-    }
-    if "login" not in sheet.kinds or not graded:
-        raise GraderError(f"{sheet.name} is not a Blackboard download, with Username and grade columns.")
-    names = {place: re.sub(r"\s*(\[.*\])?\s*\|\d+\s*$", "", heading) for place, heading in graded.items()}
-    names = {place: name for place, name in names.items() if name not in ("Total", "Weighted Total")}
-    place = _column(sheet, names, column, title)
-    maximum = re.search(r"(?i)Total Pts: ([\d.,]+)", sheet.header[place])
-    return _Form(
-        sheet,
-        place,
-        [p for p in range(len(sheet.header)) if p == place or p in sheet.kinds.values() or p < min(graded)],
-        maximum[1] if maximum else "",
-    )
-
-
-def _brightspace(sheet: Sheet, column: str, title: str) -> _Form:
-    keys = sorted(sheet.kinds[kind] for kind in ("number", "login") if kind in sheet.kinds)
-    if not keys:
-        raise GraderError(f"{sheet.name} is not a Brightspace export, which has OrgDefinedId or Username.")
-    items = (re.match(r"(.*)\sPoints\sGrade", heading, re.IGNORECASE) for heading in sheet.header)
-    names = {place: item[1] for place, item in enumerate(items) if item}
-    place = _column(sheet, names, column, title)
-    maximum = re.search(r"(?i)MaxPoints:([\d.,]+)", sheet.header[place])
-    ended = replace(
-        sheet, header=[*sheet.header, "End-of-Line Indicator"], rows=[[*row, "#"] for row in sheet.rows]
-    )
-    return _Form(ended, place, [*keys, place, len(sheet.header)], maximum[1] if maximum else "")
-
-
-_FORMS: dict[str, Callable[[Sheet, str, str], _Form]] = {
-    "canvas": _canvas,
-    "moodle": _moodle,
-    "blackboard": _blackboard,
-    "brightspace": _brightspace,
-}
-
-
-def _blank_sheet(site: str, rows: list[Row], title: str) -> Sheet:
-    """For the sites that need no sheet of their own, when the gradebook knows the ids that they go by."""
-    students = [row.student for row in rows]
-    if site == "canvas" and any("canvas" in student.ids for student in students):
-        listing = {
-            s.ids["canvas"]: [s.name or s.id, s.ids["canvas"], "", ""] for s in students if "canvas" in s.ids
-        }
-        points = ["Points Possible", "", "", str(rows[0].max_score)]
-        return Sheet(
-            "", ["Student", "ID", "Section", title], [points, *listing.values()], {"name": 0, "canvas": 1}
+def _read(folder: Path, column: str, out_of: Decimal | None) -> _Graded:
+    """The grades in a folder, if they are what grading would give today."""
+    with Gradebook(folder) as book:
+        complete(book)
+        with book.reading():
+            settings, rows = book.settings, book.rows()
+    if settings.interrupted:
+        raise GraderError(f"Grading into {folder} has not finished. Run the same `grade` command again.")
+    if files := edited(settings):
+        raise GraderError(
+            f"{settings.title} has been edited since it was graded, which could change marks: "
+            f"{listed(files)}. Grade it into {folder} again. Your manual marks will be kept."
         )
+    if not any(row.final for row in rows):
+        advice = f"{UNDATED_ADVICE} " if any(UNDATED in row.flags for row in rows) else ""
+        raise GraderError(f"No grade is final yet. {advice}Finish with: fisher-grader review {folder}")
+    graded = _Graded(folder, settings, rows, column, out_of)
+    graded.left_out[_UNFINISHED] = [row.student.id for row in rows if not row.final]
+    return graded
+
+
+def _notes(term: list[_Graded], site: str) -> Iterator[str]:
+    for one in term:
+        if any(UNDATED in row.flags for row in one.rows):
+            yield UNDATED_ADVICE
+        if one.settings.public_secret:
+            yield PUBLIC_SECRET
+    if site.startswith("moodle"):
+        yield _MOODLE_ORDER
+
+
+def _upload(term: list[_Graded], site: str, own: Sheet | None) -> tuple[bytes, int]:
+    sheet = own or _blank_sheet(site, term)
+    columns = [SITES[site](sheet, one.column, one.settings.title) for one in term]
+    if len({column.place for column in columns}) < len(columns):
+        raise GraderError(_ONE_COLUMN)
+    sheet = columns[0].sheet
+    lines = [(line, person) for line in sheet.rows if (person := sheet.person(line))]
+    grades: dict[int, dict[int, tuple[_Graded, Row]]] = defaultdict(dict)
+    for one, column in zip(term, columns, strict=True):
+        _check_maximum(one, column if own else None, site)
+        for place, row in _pair(one, [person for _, person in lines]).items():
+            if reason := _barred(lines[place][0], column):
+                one.left_out[reason].append(row.student.id)
+            else:
+                grades[place][column.place] = one, row
+    filled = []
+    for place, cells in sorted(grades.items()):
+        # A cell without a final grade keeps what the site's sheet has in it.
+        if own or len(cells) == len(term):
+            new = {at: one.grade(row) for at, (one, row) in cells.items()}
+            filled.append([new.get(at, cell) for at, cell in enumerate(lines[place][0])])
+        else:
+            for one, row in cells.values():
+                one.left_out[_INCOMPLETE].append(row.student.id)
+    kept = [*columns[0].before, *(column.place for column in columns), *columns[0].after]
+    table = [[inert(line[at]) for at in kept] for line in [sheet.header, *columns[0].preamble, *filled]]
+    return to_csv(table).encode(), len(filled)
+
+
+def _blank_sheet(site: str, term: list[_Graded]) -> Sheet:
+    """For the sites that need no sheet of their own, when the gradebook knows the ids that they go by."""
+    students = [student for one in term for row in one.rows for student in _recipients(row.student)]
+    titles, blanks = [one.column or one.settings.title for one in term], [""] * len(term)
+    if len(set(map(folded, titles))) < len(titles):
+        raise GraderError(_ONE_COLUMN)
+    names = {s.ids["canvas"]: s.name or s.id for s in students if "canvas" in s.ids}
+    if site == "canvas" and names:
+        points = ["Points Possible", "", "", *(str(one.maximum) for one in term)]
+        lines = [[name, number, "", *blanks] for number, name in names.items()]
+        return Sheet("", ["Student", "ID", "Section", *titles], [points, *lines], {"name": 0, "canvas": 1})
     keys = dict.fromkeys((s.ids.get("number", ""), s.ids.get("login", "")) for s in students)
     if site == "brightspace" and any(map(any, keys)):
-        cells = [[*(value and f"#{value}" for value in key), ""] for key in keys if any(key)]
-        return Sheet(
-            "", ["OrgDefinedId", "Username", f"{title} Points Grade"], cells, {"number": 0, "login": 1}
-        )
+        lines = [[*(value and f"#{value}" for value in key), *blanks] for key in keys if any(key)]
+        header = ["OrgDefinedId", "Username", *(f"{title} Points Grade" for title in titles)]
+        return Sheet("", header, lines, {"number": 0, "login": 1})
     what = "the assignment's grading worksheet" if site == "moodle" else "your grades"
     raise GraderError(f"Download {what} from {site.title()}, and give that file with --sheet.")
 
 
-def _column(sheet: Sheet, names: dict[int, str], column: str, title: str) -> int:
-    wanted = folded(column or title)
-    places = [p for p, name in names.items() if wanted in (folded(name), folded(sheet.header[p]))]
-    if len(places) == 1:
-        return places[0]
-    # The only column there is will do under any name, unless it holds grades that may be another's.
-    if len(names) == 1 and not column:
-        [place] = names
-        if not any(_number(row[place]) for row in sheet.rows if sheet.person(row)):
-            return place
-    if not names:
-        raise GraderError(f"{sheet.name} has no column for grades. Make the assignment on the site first.")
-    choices = listed([repr(sheet.header[place]) for place in places or names], 30)
-    raise GraderError(f"Say with --column which column of {sheet.name} takes the grades: {choices}.")
+def _check_maximum(one: _Graded, column: Column | None, site: str) -> None:
+    """A site keeps its own maximum, so our 10 of 10 would become 10 of 100 there."""
+    theirs = maxima(column.maximum) if column else []
+    if column and theirs and one.maximum not in map(_hundredths, theirs):
+        raise GraderError(
+            f"In {column.sheet.name}, {column.heading!r} is out of {theirs[0]}, but these grades are out of "
+            f"{one.maximum}. Scale them with --out-of {theirs[0]}, or change it on the site."
+        )
+    if not theirs and not one.out_of:
+        way = f"{column.sheet.name} does not say it, so" if column else "Give its sheet with --sheet, or"
+        raise GraderError(
+            f"{site.title()} keeps its own maximum for {one.settings.title}. {way} give that maximum with "
+            f"--out-of. These grades are out of {one.own_maximum}."
+        )
 
 
-def _pair(rows: list[Row], form: _Form, left_out: dict[str, list[str]]) -> list[tuple[list[str], Row]]:
-    """Each line of the sheet that gets a grade, with the student whose grade it is."""
-    lines = [(line, person) for line in form.sheet.rows if (person := form.sheet.person(line))]
-    places = match([row.student for row in rows], [person for _, person in lines])
+def _barred(line: list[str], column: Column) -> str:
+    """Why this line of the sheet must not take the grade, if there is a reason."""
+    cells = dict(zip(map(folded, column.sheet.header), map(folded, line), strict=True))
+    if folded(line[column.place]) == "ex":
+        return _EXCUSED
+    return _LOCKED if cells.get("grade can be changed") == "no" else ""
+
+
+def _recipients(student: Student) -> list[Student]:
+    """The student, or each member of the group."""
+    return [Student(member.id, member.name, member.ids) for member in student.members] or [student]
+
+
+def _pair(one: _Graded, people: Sequence[Person], *, numbered: bool = True) -> dict[int, Row]:
+    """The final grade of each person who surely has one. `numbered` keeps Moodle's participant numbers."""
+    teams = groups([row.student for row in one.rows if not row.student.members], people)
+    wanted = [
+        (row, student if numbered else _unnumbered(student))
+        for row in one.rows
+        if row.student.id not in teams
+        for student in _recipients(row.student)
+    ]
+    places = match([student for _, student in wanted], people)
     claims = defaultdict(list)
     unplaced: set[tuple[str, str]] = set()
-    for row in rows:
-        place = places.get(row.student.id)
-        if place is not None and _same_participant(row, lines[place][0]):
+    for row, student in wanted:
+        place = places.get(student.id)
+        if place is not None and _same_participant(student, people[place]):
             claims[place].append(row)
         else:
-            unplaced.update(name_keys(row.student))
-            left_out[_UNMATCHED] += [row.student.id] if row.final else []
-    pairs = []
+            unplaced.update(name_keys(student))
+            one.left_out[_UNMATCHED] += [student.id] if row.final else []
+    for row in one.rows:
+        for place in teams.get(row.student.id, ()):
+            claims[place].append(row)
+    pairs = {}
     for place, claimants in sorted(claims.items()):
-        line, person = lines[place]
         row, *others = [row for row in claimants if GONE not in row.student.flags] or claimants
         if others:
-            left_out[_TWICE] += [one.student.id for one in (row, *others)]
-        elif not row.final:
-            continue
-        elif folded(line[form.column]) == "ex":
-            left_out[_EXCUSED].append(row.student.id)
-        elif not row.graded and unplaced.intersection(person_keys(person)):
-            left_out[_NAMESAKE].append(row.student.id)
-        else:
-            pairs.append((line, row))
+            one.left_out[_TWICE] += [each.student.id for each in (row, *others)]
+        elif row.final and not row.graded and unplaced.intersection(person_keys(people[place])):
+            one.left_out[_NAMESAKE].append(row.student.id)
+        elif row.final:
+            pairs[place] = row
     return pairs
 
 
-def _same_participant(row: Row, line: list[str]) -> bool:
-    """Moodle numbers groups too. In any language, a row starts with its word for participant and the name."""
-    words = set(name_words(row.student.name))
-    return not (row.student.moodle_folder and words) or bool(words & set(name_words(" ".join(line[:2]))))
+def _same_participant(student: Student, person: Person) -> bool:
+    """Moodle numbers groups too, so a number alone proves nothing. Blind marking hides every name."""
+    words = set(name_words(student.name))
+    theirs = set(name_words(f"{person.name} {person.alias}"))
+    return not (student.moodle_folder and words and "moodle" in person.ids) or bool(words & theirs)
 
 
-def _fill(form: _Form, pairs: list[tuple[list[str], Row]], out_of: Decimal | None) -> tuple[bytes, int]:
-    maximum = _number(form.maximum) if form.sheet.name else None
-    lines = [[*line] for line in form.preamble]
-    if out_of and lines and not form.sheet.name:
-        lines[0][form.column] = str(out_of)
-    for line, row in pairs:
-        if maximum is not None and maximum != _hundredths(out_of or row.max_score):
-            raise GraderError(
-                f"In {form.sheet.name} this assignment is out of {maximum}, but these grades are out of "
-                f"{out_of or row.max_score}. Scale them with --out-of {maximum}, or change it on the site."
-            )
-        total = row.total or Decimal(0)
-        grade = str(_hundredths(total * out_of / row.max_score if out_of and total else total))
-        # Always with a point. Moodle takes a comma only in some languages, and otherwise reads 7,5 as 7.
-        lines.append([*line[: form.column], grade, *line[form.column + 1 :]])
-    table = [[inert(line[place]) for place in form.kept] for line in [form.sheet.header, *lines]]
-    return to_csv(table).encode(), len(pairs)
+def _unnumbered(student: Student) -> Student:
+    """Moodle numbers its participants anew for each assignment."""
+    return replace(student, ids={kind: value for kind, value in student.ids.items() if kind != "moodle"})
 
 
-def _feedback_zip(book: Gradebook, rows: list[Row], left_out: dict[str, list[str]]) -> tuple[bytes, int]:
-    final = [row.student for row in rows if row.final]
-    left_out[_UNMATCHED] = [student.id for student in final if not student.moodle_folder]
-    pages = {student.moodle_folder: feedback_file(book, student.id) for student in final}
-    pages.pop("", None)
-    if book.unpublished() or not all(page.exists() for page in pages.values()):
-        publish(book, assignment_of(book))
+def _plain_sheet(term: list[_Graded], roster: Sequence[Person]) -> tuple[bytes, int]:
+    """A row for everyone on the roster or, without one, for everyone in any of the folders."""
+    people = list(roster)
+    for one in term if not roster else ():
+        students = [_unnumbered(student) for row in one.rows for student in _recipients(row.student)]
+        places = match(students, people)
+        people += [Person(s.name, {"id": s.id} | s.ids) for s in students if s.id not in places]
+    kinds = [k for k in ("number", "login", "email", "canvas") if any(k in person.ids for person in people)]
+    titles = [one.column or f"{one.settings.title} (out of {one.maximum})" for one in term]
+    pairs = [(one, _pair(one, people, numbered=False)) for one in term]
+    table = [["student", "name", *kinds, *titles]]
+    for place, person in enumerate(people):
+        grades = [one.grade(rows[place]) if place in rows else "" for one, rows in pairs]
+        table.append([person.id, person.name, *(person.ids.get(kind, "") for kind in kinds), *grades])
+    graded = {place for _, rows in pairs for place in rows}
+    return for_excel(list(map(inert, line)) for line in table), len(graded)
+
+
+def _feedback_zip(one: _Graded, worksheet: Sequence[Person]) -> tuple[bytes, int]:
+    """Each member of a group gets its page, if the roster or the worksheet says who they are."""
+    final = [row.student for row in one.rows if row.final]
+    teams = groups(final, worksheet)
+    owners: dict[str, str] = {}
+    for student in final:
+        members = student.members or [worksheet[place] for place in teams.get(student.id, ())]
+        folders = [moodle_folder(member.name, member.ids.get("moodle", "")) for member in members]
+        found = list(filter(None, folders or [student.moodle_folder]))
+        owners |= dict.fromkeys(found, student.id)
+        one.left_out[_UNMATCHED] += [] if found else [student.id]
     data = io.BytesIO()
+    with Gradebook(one.folder) as book:
+        pages = {folder: feedback_file(book, student) for folder, student in owners.items()}
+        if book.unpublished() or not all(page.exists() for page in pages.values()):
+            publish(book)
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for folder, page in pages.items():
             archive.writestr(f"{folder}/feedback.html", page.read_bytes())
     return data.getvalue(), len(pages)
-
-
-def _number(text: str) -> Decimal | None:
-    """A maximum as a site writes it, where two decimals or fewer follow a point or a comma."""
-    found = re.fullmatch(r"(\d[\d.,]*?)(?:[.,](\d{1,2}|0+(?<!\b000)))?", text.strip())
-    return tidy(Decimal(f"{re.sub('[.,]', '', found[1])}.{found[2] or 0}")) if found else None
 
 
 def _hundredths(points: Decimal) -> Decimal:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 
 from fisher_grader.course.class_files import ClassFiles, used_by_most
 from fisher_grader.course.records import Student
-from fisher_grader.course.sites import Attempt, by_folder, is_work, read_time, small_text
+from fisher_grader.course.sites import Attempt, by_folder, is_work, small_text
+from fisher_grader.course.timestamps import read_time
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import Tree, files_only, fits, is_notebook, listed, stem
 
@@ -17,18 +19,45 @@ _DATA = re.compile(
 )
 _DOCUMENT = re.compile(r".*\.(pdf|html?|docx?|py|rar|7z|tar|tgz|tar\.gz)", re.IGNORECASE)
 _NO_STUDENT = re.compile(r"readme|index\.html|instructions|handout|solution", re.IGNORECASE)
+_NOBODY_S_FOLDER = re.compile(
+    r"(hw|homework|ps|pset|problem.?set|lab|assignment|exercises?|week|sheet|project|final|submission|work"
+    r"|untitled|notebooks?|src|code|lib|utils|helpers|scripts|tests?|docs?|reports?|results|outputs?|plots"
+    r"|figs|models)[\W_\d]*|.*_files",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a class before its files are looked at."""
+
+    pattern: str = ""
+    """Which notebook counts where a student sent several."""
+    students: frozenset[str] = frozenset()
+    """Every id in the gradebook and on the roster, in lower case."""
+    canvas_ids: frozenset[str] = frozenset()
+    shared: frozenset[str] = frozenset()
+    """The files that the class was given in earlier runs."""
+    due: datetime | None = None
+
+    def knows(self, name: str) -> bool:
+        return name.casefold() in self.students
+
+    def may_be_student(self, folder: str) -> bool:
+        """ada may be, and hw1, src and data are not."""
+        return self.knows(folder) or not (_NOBODY_S_FOLDER.fullmatch(folder) or looks_like_data(folder))
 
 
 def split_folder(
-    tree: Tree, name: str, pattern: str, classmates: list[Attempt]
+    tree: Tree, name: str, clues: Clues, classmates: list[Attempt]
 ) -> tuple[list[Attempt], ClassFiles]:
     """Each student's files, and those that are no one student's. `classmates` were found here already."""
     folders = by_folder(tree)
     loose = folders.pop("", {})
     worked = {top: files for top, files in folders.items() if any(map(is_notebook, files))}
-    if name == "submitted" and not pattern:
+    if name == "submitted" and not clues.pattern:
         _refuse_several_assignments(worked)
-    attempts = [_from_folder(top, files, name, pattern) for top, files in worked.items()]
+    attempts = [_from_folder(top, files, name, clues) for top, files in worked.items()]
     handed_in = {top for top in loose if is_work(top) and not looks_like_data(top)}
     attempts += [_from_file(top, loose) for top in sorted(handed_in)]
     students = {attempt.key: attempt for attempt in attempts}
@@ -37,7 +66,8 @@ def split_folder(
     for top in sorted(folders.keys() - worked.keys()):
         rest[top] = {f"{top}/{inner}": file for inner, file in files_only(folders[top]).items()}
     candidates = {path: file for files in rest.values() for path, file in files.items()}
-    shared = used_by_most(candidates, [attempt.files for attempt in (*classmates, *attempts)], pattern)
+    voters = {attempt.key: attempt.files for attempt in (*classmates, *attempts)}
+    shared = used_by_most(candidates, list(voters.values()), clues.pattern, clues.shared)
     withheld: list[str] = []
     for top in sorted(rest, key=looks_like_data):  # Data comes last, when every student is known.
         files = rest[top]
@@ -49,7 +79,7 @@ def split_folder(
         elif looks_like_data(top) or files.keys() & shared.keys():
             withheld += files.keys() - shared.keys()
         elif top in folders:
-            attempts.append(_from_folder(top, folders[top], name, pattern))
+            attempts.append(_from_folder(top, folders[top], name, clues))
         else:
             withheld.append(top)
             if _DOCUMENT.fullmatch(top) and not _NO_STUDENT.match(top):
@@ -74,19 +104,19 @@ def _from_file(name: str, loose: Tree) -> Attempt:
     return Attempt(stem(name), Student(stem(name), ids={"id": stem(name)}), {name: loose[name]})
 
 
-def _from_folder(name: str, files: Tree, parent: str, pattern: str) -> Attempt:
+def _from_folder(name: str, files: Tree, parent: str, clues: Clues) -> Attempt:
     ids = {"id": name}
     # Clones of a class's repositories lie in hw1-submissions/hw1-<login>.
     slug = parent.removesuffix("submissions")
     if slug != parent and slug.endswith("-") and name.startswith(slug):
         ids["login"] = name.removeprefix(slug)
-    return Attempt(name, Student(name, ids=ids, submitted=_nbgrader_time(files, pattern)), files)
+    return Attempt(name, Student(name, ids=ids, submitted=_nbgrader_time(files, clues)), files)
 
 
-def _nbgrader_time(files: Tree, pattern: str) -> datetime | None:
-    notebook = next((name for name in files if is_notebook(name) and fits(name, pattern)), "")
+def _nbgrader_time(files: Tree, clues: Clues) -> datetime | None:
+    notebook = next((name for name in files if is_notebook(name) and fits(name, clues.pattern)), "")
     stamp = files.get(f"{notebook.partition('/')[0]}/timestamp.txt")
-    return read_time(small_text(stamp)) if stamp else None
+    return read_time(small_text(stamp), clues.due) if stamp else None
 
 
 def _refuse_several_assignments(students: dict[str, Tree]) -> None:

@@ -66,6 +66,34 @@ def match(students: Sequence[Student], people: Sequence[Person]) -> dict[str, in
     return by_id | {student: place for student, place in by_name.items() if claims[place] == 1}
 
 
+def groups(students: Sequence[Student], people: Sequence[Person]) -> dict[str, list[int]]:
+    """The members' places, for each submission that came under the name of one of the people's groups.
+
+    A Group column may hold tutorial groups, so work under a student's own name is never shared.
+    """
+    members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for place, person in enumerate(people):
+        if joined := "".join(name_words(person.group)):
+            members[joined][person.group].append(place)
+    if not members:
+        return {}
+    own, found = match(students, people), {}
+    for student in students:
+        # Canvas drops spaces and hyphens, so Team 1-1 and Team 11 are told apart by who handed in.
+        fitting = list(members.get(joined_name(student), {}).values())
+        if student.id in own and not student.moodle_folder:
+            fitting = [places for places in fitting if student.upload and own[student.id] in places]
+        if len(fitting) == 1:
+            found[student.id] = fitting[0]
+    return found
+
+
+def joined_name(student: Student) -> str:
+    """team1, for Canvas's team_1_4101, Moodle's Team 1_7 and a file named Team-1."""
+    number = student.ids.get("moodle" if student.moodle_folder else "canvas")
+    return "".join(name_words(student.id.removesuffix(f"_{number}")))
+
+
 def name_words(name: str) -> list[str]:
     """Sites differ in case, accents and apostrophes."""
     letters = unicodedata.normalize("NFKD", name.casefold())

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import msgspec
 
-from fisher_grader.course.class_files import ClassFiles, digest_of
+from fisher_grader.course.class_files import ClassFiles, versions
 from fisher_grader.course.database import FILENAME
-from fisher_grader.course.folders import looks_like_data, owner, split_folder
+from fisher_grader.course.folders import Clues, looks_like_data, owner, split_folder
 from fisher_grader.course.identity import safe_id
 from fisher_grader.course.records import Student
 from fisher_grader.course.sites import Attempt, by_folder, is_work, site_attempts
+from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import (
     EMPTY_FOLDER,
@@ -31,9 +32,11 @@ from fisher_grader.submission import (
     stem,
 )
 
-_ABSENT = "Nothing was handed in."
+GUESSED = "This is named after the one folder in its zip. If that is no student, rename the folder."
+
 _MOST_NOTEBOOKS_OF_ONE_STUDENT = 3
 _NO_CLASS_FILES = ClassFiles({})
+_NO_CLUES = Clues()
 
 _Found = tuple[Attempt, str, ClassFiles]
 
@@ -49,13 +52,19 @@ class HandIn:
     files: Tree = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     class_files: ClassFiles = _NO_CLASS_FILES
+    other_keys: tuple[str, ...] = ()
+    absence: str = ""
+    """What to say of a student who sent nothing."""
 
     @property
     def aliases(self) -> tuple[str, ...]:
         """The ids that this student's starter notebook may have been made for, the likeliest first."""
-        ids = self.student.ids
-        mailbox = ids.get("email", "").partition("@")[0]
-        known = filter(None, [self.student.person.id, self.student.name, *sorted(ids.values()), mailbox])
+        known = []
+        for person in self.student.person, *self.student.members:
+            mailbox = person.ids.get("email", "").partition("@")[0]
+            known += [
+                name for name in (person.id, person.name, *sorted(person.ids.values()), mailbox) if name
+            ]
         return tuple(dict.fromkeys(spelling for name in known for spelling in (name, safe_id(name))))
 
     @property
@@ -64,7 +73,7 @@ class HandIn:
         return next((name for name in self.files if is_work(name) and stem(name) == self.key), "")
 
     def version(self, pattern: str) -> str:
-        return digest_of((_versions(self.files), self.class_files.version, self.notes, pattern))
+        return digest(versions(self.files), self.class_files.version, self.notes, pattern)
 
     def load(self, pattern: str) -> tuple[Submission, str]:
         """The submission, and a digest of all that is in it."""
@@ -72,13 +81,13 @@ class HandIn:
         own = (
             assemble(student.id, self.files, pattern)
             if self.origin
-            else Submission(student.id, problem=_ABSENT)
+            else Submission(student.id, problem=self.absence)
         )
         contents = own.notebook, own.filename, own.files, own.problem, self.notes
-        digest = digest_of((contents, self.class_files.digest, self.class_files.missed_by(own)))
+        whole = digest(contents, self.class_files.digest, self.class_files.missed_by(own))
         files, notes = self.class_files.loaded
-        notes = *self.notes, *own.notes, *notes
-        return replace(own, files={**files, **own.files}, notes=notes, aliases=self.aliases), digest
+        own = replace(own, notes=(*self.notes, *own.notes, *notes), lacking=(*own.lacking, *notes))
+        return replace(own, files={**files, **own.files}, aliases=self.aliases), whole
 
 
 @dataclass
@@ -91,25 +100,27 @@ class Intake:
     ignored: list[str] = field(default_factory=list)
 
 
-def take_in(paths: Sequence[Path], skip: Collection[Path] = (), pattern: str = "") -> Intake:
-    """List every student's work. `pattern` picks a notebook, and `skip` names paths that are no student's."""
+def take_in(paths: Sequence[Path], skip: Collection[Path] = (), clues: Clues = _NO_CLUES) -> Intake:
+    """List every student's work. `skip` names paths that are no student's."""
     skip = {path.resolve() for path in skip}
     try:
-        classes, singles = _classes_and_singles(list(paths), skip)
+        classes, singles = _classes_and_singles(list(paths), skip, clues)
         beside = {folder: _data_beside(folder, tree, skip) for folder, tree in singles.items()}
     except OSError as error:
         raise GraderError(f"{error.filename} cannot be read: {error.strerror}.") from error
     intake = Intake(origins={readable_name(str(path)) for path in classes})
-    parts = [(path, *_unwrapped(tree, path.name)) for path, tree in classes.items()]
+    parts = [(path, *_unwrapped(tree, path.name, clues)) for path, tree in classes.items()]
     parts += [(folder, beside[folder] | tree, "") for folder, tree in singles.items()]
 
     from_sites: dict[str, list[_Found]] = defaultdict(list)
     for path, tree, name in parts:
         origin = readable_name(str(path))
-        attempts, rest = site_attempts(tree)
-        own, class_files = split_folder(rest, name, pattern, attempts)
+        attempts, rest = site_attempts(tree, clues.canvas_ids)
+        own, class_files = split_folder(rest, name, clues, attempts)
         for attempt in attempts:
             from_sites[attempt.key].append((attempt, origin, class_files))
+        if len(own) == 1 and path in classes and path.is_file() and not clues.knows(own[0].key):
+            own = [replace(own[0], student=msgspec.structs.replace(own[0].student, flags=(GUESSED,)))]
         intake.hand_ins += [HandIn(a.key, a.student, origin, a.files, (), class_files) for a in own]
         intake.shared += class_files.shared
         intake.ignored += class_files.withheld
@@ -117,7 +128,9 @@ def take_in(paths: Sequence[Path], skip: Collection[Path] = (), pattern: str = "
     return intake
 
 
-def _classes_and_singles(paths: list[Path], skip: set[Path]) -> tuple[dict[Path, Tree], dict[Path, Tree]]:
+def _classes_and_singles(
+    paths: list[Path], skip: set[Path], clues: Clues
+) -> tuple[dict[Path, Tree], dict[Path, Tree]]:
     """The paths that hold a class, and those that are one student's, gathered by their parent folder."""
     named = [path.resolve() if path.is_dir() else path.parent.resolve() / path.name for path in paths]
     if len(named) > 1:
@@ -127,14 +140,15 @@ def _classes_and_singles(paths: list[Path], skip: set[Path]) -> tuple[dict[Path,
     holders = [path for path in named if path.is_dir() or is_zip(path.name)]
     if len(paths) == 1 and holders:
         tree = _list_holder(holders[0], skip)
-        if holders[0].is_dir() or _head_count(tree) > 1:
-            return {holders[0]: tree}, {}
-        holders = []
-    # `grade submissions/*` names students, and `grade monday tuesday` names classes.
-    counts = {path: _head_count_of(path, skip) for path in holders}
-    if 2 * sum(count <= 1 for count in counts.values()) > len(counts):
-        holders = [path for path in holders if counts[path] > _MOST_NOTEBOOKS_OF_ONE_STUDENT]
-    classes = {path: _list_holder(path, skip) for path in holders}
+        count = _head_count(holders[0], tree, clues)
+        of_one = count >= 0 and (holders[0].is_dir() or _only_folder(holders[0], tree, clues))
+        classes = {holders[0]: tree} if count > 1 or of_one else {}
+    else:
+        # `grade submissions/*` names students, and `grade monday tuesday` names classes.
+        counts = {path: _head_count_of(path, skip, clues) for path in holders}
+        mostly_students = 2 * sum(count <= 1 for count in counts.values()) > len(counts)
+        least = _MOST_NOTEBOOKS_OF_ONE_STUDENT + 1 if mostly_students else 0
+        classes = {path: _list_holder(path, skip) for path in holders if counts[path] >= least}
     singles: dict[Path, Tree] = defaultdict(dict)
     for path in named:
         if path not in classes:
@@ -142,14 +156,42 @@ def _classes_and_singles(paths: list[Path], skip: set[Path]) -> tuple[dict[Path,
     return classes, singles
 
 
-def _head_count(tree: Tree) -> float:
-    """How many students' work this might be. A site's download is a class however small."""
-    return math.inf if site_attempts(_unwrapped(tree, "")[0])[0] else sum(map(is_work, tree))
+def _head_count(path: Path, tree: Tree, clues: Clues) -> float:
+    """How many students' work a folder or zip might hold: infinite if it is surely a class, however small,
+    and -1 if it is surely one student's.
+    """
+    inner, _ = _unwrapped(tree, "", clues)
+    students, own = _students_in(inner, clues), readable_name(path.name if path.is_dir() else path.stem)
+    named = [name for name in students if clues.knows(name) and name.casefold() != own.casefold()]
+    if site_attempts(inner)[0] or (named and not clues.knows(own)):
+        return math.inf
+    count = max(len(students), sum(map(is_work, tree)))
+    return -1 if clues.knows(own) and not named and count <= _MOST_NOTEBOOKS_OF_ONE_STUDENT else count
 
 
-def _head_count_of(path: Path, skip: set[Path]) -> float:
+def _students_in(tree: Tree, clues: Clues) -> list[str]:
+    """The names at the top of a tree that may be students'. Beside a notebook, a folder may be its own."""
+    folders = by_folder(tree)
+    loose = [stem(name) for name in folders.pop("", {}) if is_work(name) and not looks_like_data(name)]
+    worked = [top for top, files in folders.items() if any(map(is_work, files))]
+    if loose or not any(map(clues.may_be_student, worked)):
+        return [*loose, *worked]
+    return [top for top in folders if top in worked or clues.may_be_student(top)]
+
+
+def _only_folder(path: Path, tree: Tree, clues: Clues) -> str:
+    """ada, for a late.zip that holds only ada/hw.ipynb. Empty for ada.zip with hw1/ or ada/ in it."""
+    folders = by_folder(tree)
+    worked = [top for top, files in folders.items() if any(map(is_work, files))]
+    if len(worked) != 1 or not worked[0] or not clues.may_be_student(worked[0]):
+        return ""
+    same = worked[0].casefold() in {readable_name(path.stem).casefold(), *map(stem, folders[worked[0]])}
+    return "" if same else worked[0]
+
+
+def _head_count_of(path: Path, skip: set[Path], clues: Clues) -> float:
     try:
-        return _head_count(_list_holder(path, skip))
+        return _head_count(path, _list_holder(path, skip), clues)
     except GraderError:  # One student's broken zip gets a row, and stops nobody else's.
         return 0
 
@@ -196,17 +238,24 @@ def _data_beside(folder: Path, named: Tree, skip: set[Path]) -> Tree:
     return tree
 
 
-def _unwrapped(tree: Tree, name: str) -> tuple[Tree, str]:
+def _unwrapped(tree: Tree, name: str, clues: Clues) -> tuple[Tree, str]:
     """Step into a folder that only wraps the class, and return its name too."""
     folders = by_folder(tree)
     if "submitted" in folders and {"source", "release", "autograded"} & folders.keys():
         return folders["submitted"], "submitted"
     holding = [top for top, files in folders.items() if any(map(is_work, files))]
     if len(holding) == 1 and (top := holding[0]) and not site_attempts(tree)[0]:
-        inner, inner_name = _unwrapped(folders[top], top)
+        inner, inner_name = _unwrapped(folders[top], top, clues)
         alone = all(looks_like_data(other) for other in folders.keys() - {top, ""})
-        several = sum(map(is_work, inner)) > 1
-        if inner_name == "submitted" or (alone and several) or site_attempts(inner)[0]:
+        students = _students_in(inner, clues)
+        several = len(students) > 1 or sum(map(is_work, inner)) > 1
+        # In hw/ada/h.ipynb the student is ada, and in ada/hw/h.ipynb too.
+        wraps = not clues.knows(top) and (
+            several
+            or any(map(clues.knows, students))
+            or (not clues.may_be_student(top) and bool(_only_folder(Path(top), inner, clues)))
+        )
+        if inner_name == "submitted" or (alone and wraps) or site_attempts(inner)[0]:
             return inner, inner_name
     return tree, name
 
@@ -222,8 +271,4 @@ def _latest(found: list[_Found]) -> HandIn:
         notes.append(f"Of {count} attempts, the latest with a notebook was graded{when}.")
     if attempt is not found[-1][0]:
         student = msgspec.structs.replace(student, flags=("A later attempt has no notebook.",))
-    return HandIn(attempt.key, student, origin, attempt.files, tuple(notes), class_files)
-
-
-def _versions(tree: Tree) -> dict[str, str]:
-    return {name: file.version for name, file in tree.items()}
+    return HandIn(attempt.key, student, origin, attempt.files, tuple(notes), class_files, attempt.other_keys)

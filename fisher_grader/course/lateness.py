@@ -9,6 +9,13 @@ import msgspec
 from fisher_grader.errors import GraderError
 from fisher_grader.result import tidy
 
+UNDATED = "It is not known when this came, so no late penalty was taken."
+UNDATED_ADVICE = (
+    "A late penalty is set, but some work has no time of submission. Grade again with Moodle's worksheet, "
+    "in English, as --roster, or with --late-penalty 0. To accept the work as punctual, settle it in review."
+)
+STALE_TIME = "This work has changed, but its time has not. Give a new worksheet with --roster."
+
 
 class LatePolicy(msgspec.Struct, frozen=True):
     due: datetime | None = None
@@ -24,19 +31,24 @@ class LatePolicy(msgspec.Struct, frozen=True):
             raise GraderError("A late penalty needs a due date. Add --due.")
         return LatePolicy(zoned(due) if due else self.due, percent, self.extensions)
 
-    def days_late(self, student: str, submitted: datetime | None) -> int:
+    def days_late(self, student: str, submitted: datetime | None, granted: datetime | None = None) -> int:
+        """`granted` is an extension from the course site. One that was given here comes first."""
         if self.due is None or submitted is None:
             return 0
+        granted = granted.replace(tzinfo=granted.tzinfo or self.due.tzinfo) if granted else self.due
         # If the due date has since moved past an extension, that student gets the later one too.
-        due = max(self.due, self.extensions.get(student, self.due))
+        due = max(self.due, self.extensions.get(student, granted))
         # Sites that give no zone show the course's own clock. All of the minute 23:59 is on time.
         submitted = submitted.replace(second=0, microsecond=0, tzinfo=submitted.tzinfo or due.tzinfo)
         return max(0, math.ceil((submitted - due) / timedelta(days=1)))
 
-    def doubts(self, student: str, marked_late: bool) -> tuple[str, ...]:
-        if marked_late and self.percent_per_day and student not in self.extensions:
+    def doubts(self, student: str, marked_late: bool, punctual: bool) -> tuple[str, ...]:
+        """For work that has no time. Canvas gives none, but says which work was `punctual`."""
+        if not self.percent_per_day or student in self.extensions:
+            return ()
+        if marked_late:
             return ("The course site calls this late but does not say by how much, so no penalty was taken.",)
-        return ()
+        return () if punctual else (UNDATED,)
 
     def penalty(self, score: Decimal, days: int) -> Decimal:
         """In hundredths of a point, which is all that course sites keep, rounded the student's way."""

@@ -4,35 +4,29 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
-from fisher_grader.assignment import Assignment, load_assignment
+from fisher_grader.assignment import Assignment
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.records import Row
-from fisher_grader.course.sheets import inert, to_csv
+from fisher_grader.course.sheets import for_excel, inert
+from fisher_grader.course.specs import complete
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html import feedback, overview
 from fisher_grader.reports.html.standing import Standing
 from fisher_grader.result import Result, Status
 
 
-def assignment_of(book: Gradebook) -> Assignment:
-    """The assignment that was graded. If it has since changed or moved, it comes without its prompts."""
-    settings = book.settings
-    with suppress(GraderError):
-        assignment = load_assignment(settings.folder)
-        if settings.fingerprint in ("", assignment.fingerprint):
-            return assignment
-    return replace(load_assignment(), title=settings.title, exercises=())
+def publish(book: Gradebook, assignment: Assignment | None = None) -> list[tuple[Row, Result]]:
+    """Bring every file up to date, and return the overview that they show.
 
-
-def publish(book: Gradebook, assignment: Assignment) -> list[tuple[Row, Result]]:
-    """Bring every file up to date, and return the overview that they show."""
+    The assignment only gives its wording to results that were stored without any.
+    """
+    complete(book, assignment)
     with only_one(book.folder / ".publishing"):
         book.touch(s for s in book.students() if not all(path.exists() for path in _files_of(book, s)))
-        _write_students(book, assignment)
+        _write_students(book)
         everyone = book.overview()
         page = overview.render(
             book.settings.title,
@@ -45,10 +39,10 @@ def publish(book: Gradebook, assignment: Assignment) -> list[tuple[Row, Result]]
     return everyone
 
 
-def publish_students(book: Gradebook, assignment: Assignment) -> None:
+def publish_students(book: Gradebook) -> None:
     """Write only the results and feedback pages that are behind the gradebook."""
     with only_one(book.folder / ".publishing"):
-        _write_students(book, assignment)
+        _write_students(book)
 
 
 def withdraw(book: Gradebook, students: list[str]) -> None:
@@ -73,7 +67,11 @@ def write(path: Path, data: bytes) -> None:
             draft.write_bytes(data)
             draft.replace(path)
     except OSError as error:
-        raise GraderError(f"Cannot write {path}: {error.strerror}. Is it open in another program?") from error
+        with suppress(OSError):
+            draft.unlink()
+        # Windows refuses to replace a file that Excel has open.
+        advice = " Is it open in another program?" if isinstance(error, PermissionError) else ""
+        raise GraderError(f"Cannot write {path}: {error.strerror}.{advice}") from error
 
 
 @contextmanager
@@ -95,19 +93,19 @@ def only_one(lock: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator
         yield
 
 
-def _write_students(book: Gradebook, assignment: Assignment) -> None:
-    revisions = book.unpublished()
+def _write_students(book: Gradebook) -> None:
+    revisions, title = book.unpublished(), book.settings.title
     for row in book.rows(revisions) if revisions else ():
         student = row.student.id
-        result = row.apply(book.automatic(student))
+        with book.reading():
+            result, wording = row.apply(book.automatic(student)), book.wording(student)
         write(_result_file(book, student), result.to_json())
-        page = feedback.render(result, assignment, standing=_standing(row))
-        write(feedback_file(book, student), page.encode())
+        write(feedback_file(book, student), feedback.page(title, result, wording, _standing(row)).encode())
     book.note_published(revisions)
 
 
 def _standing(row: Row) -> Standing:
-    return Standing(row.student.name, row.comments, row.penalty, row.lateness)
+    return Standing(row.student.label, row.comments, row.penalty, row.lateness)
 
 
 def _grades(answers: tuple[str, ...], everyone: list[tuple[Row, Result]]) -> bytes:
@@ -119,7 +117,7 @@ def _grades(answers: tuple[str, ...], everyone: list[tuple[Row, Result]]) -> byt
         table.append(
             [
                 inert(row.student.id),
-                inert(row.student.name),
+                inert(row.student.label),
                 _points(row.total),
                 _points(row.max_score),
                 inert(doubts),
@@ -128,9 +126,7 @@ def _grades(answers: tuple[str, ...], everyone: list[tuple[Row, Result]]) -> byt
                 *(_points(scores.get(name)) for name in answers),
             ]
         )
-    text = to_csv(table)
-    # Excel needs a byte-order mark to show accents, and scripts are better off without one.
-    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+    return for_excel(table)
 
 
 def _points(points: Decimal | None) -> str:

@@ -13,6 +13,21 @@ from fisher_grader.result import Mark, Result, Status, tidy
 from fisher_grader.submission import counted
 
 GONE = "This is no longer among the submissions. Its marks are from an earlier run."
+OUTDATED = "The assignment has changed since this was graded. Grade its submission again."
+NO_ANSWERS = "No answer at all was found. Is this the right notebook?"
+PUBLIC_SECRET = (
+    "These marks rest on the bundled course's public secret, so a student can work out the marking data. "
+    "For marks that count, make an assignment with `fisher-grader new`."
+)
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    """What a site's sheet says about one person's submission."""
+
+    submitted: datetime | None = None
+    extension: datetime | None = None
+    late: bool = False
+    draft: bool = False
 
 
 class Person(msgspec.Struct, frozen=True):
@@ -21,6 +36,10 @@ class Person(msgspec.Struct, frozen=True):
     name: str
     ids: dict[str, str]
     """By kind: canvas, moodle, number, login, email or id."""
+    group: str = ""
+    receipt: Receipt | None = None
+    alias: str = ""
+    """Moodle's word for a participant, which stands for the name under blind marking."""
 
     @property
     def id(self) -> str:
@@ -45,6 +64,10 @@ class Student(msgspec.Struct, frozen=True):
     """Doubts about whose work it is, or whether it is current."""
     upload: int = 0
     """Canvas gives no time, but numbers its uploads in order."""
+    extension: datetime | None = None
+    """A due date of their own that the site gave them."""
+    members: tuple[Person, ...] = ()
+    """Those on the roster who get the grade, if this is a group's work."""
 
     @property
     def order(self) -> float:
@@ -54,6 +77,12 @@ class Student(msgspec.Struct, frozen=True):
     @property
     def person(self) -> Person:
         return Person(self.name, self.ids)
+
+    @property
+    def label(self) -> str:
+        """The name to show, with a group's members."""
+        members = "; ".join(member.name or member.id for member in self.members)
+        return f"{self.name or self.id} ({members})" if members else self.name
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -71,6 +100,13 @@ class Settings(msgspec.Struct, frozen=True):
     """Which notebook counts where a student sent several."""
     interrupted: bool = False
     """A run has begun and not ended, so some results may be missing or out of date."""
+    texts: tuple[str, ...] = ()
+    """A digest of each title, prompt and question, by which the assignment is known again."""
+    specs: dict[str, str] | None = None
+    """A digest of each file that the marks rest on. Format 1 kept none."""
+    public_secret: bool = False
+    shared: tuple[str, ...] = ()
+    """The files beside the notebooks that the class was given."""
 
 
 class ManualMark(msgspec.Struct, frozen=True):
@@ -80,6 +116,19 @@ class ManualMark(msgspec.Struct, frozen=True):
     digest: str
     """The answer that the marker saw."""
     max_score: Decimal
+
+
+class Change(msgspec.Struct, frozen=True):
+    """What one save did to one answer's manual mark."""
+
+    save: int
+    """The same for all the answers that were marked together, and greater for a later save."""
+    marker: str
+    time: datetime | None
+    """Marks from format 1 have neither a marker nor a time."""
+    mark: ManualMark | None
+    """None if the mark was taken back."""
+    replaced: ManualMark | None
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -95,6 +144,9 @@ class Entry(msgspec.Struct, frozen=True):
     graded: bool
     """False when the whole submission went unread, which is settled once and not answer by answer."""
     manual: ManualMark | None
+    version: int = 0
+    """The save that gave the manual mark, or 0 while there is none."""
+    marker: str = ""
 
     @property
     def marked(self) -> bool:
@@ -151,13 +203,15 @@ class Row:
 
     @property
     def days_late(self) -> int:
-        return self.policy.days_late(self.student.id, self.student.submitted)
+        return self.policy.days_late(self.student.id, self.student.submitted, self.student.extension)
 
     @property
     def lateness(self) -> str:
         if days := self.days_late:
             return f"{counted(days, 'day')} late"
-        return "late" if self.student.marked_late and self.student.id not in self.policy.extensions else ""
+        student = self.student
+        excused = student.id in self.policy.extensions or (self.policy.due and student.submitted)
+        return "late" if student.marked_late and not excused else ""
 
     @property
     def penalty(self) -> Decimal:

@@ -10,35 +10,39 @@ from pathlib import Path
 
 from msgspec.structs import replace as amended
 
-from fisher_grader.assignment import BUNDLED, Assignment
-from fisher_grader.course import enrolment
-from fisher_grader.course.class_files import digest_of
+from fisher_grader.assignment import Assignment
+from fisher_grader.course import enrolment, specs
 from fisher_grader.course.enrolment import Known, flagged
+from fisher_grader.course.folders import Clues
 from fisher_grader.course.gradebook import Gradebook, Source
 from fisher_grader.course.identity import match
-from fisher_grader.course.intake import HandIn, Intake, take_in
-from fisher_grader.course.lateness import LatePolicy, zoned
+from fisher_grader.course.intake import GUESSED, HandIn, Intake, take_in
+from fisher_grader.course.lateness import STALE_TIME, LatePolicy, zoned
 from fisher_grader.course.publish import only_one, publish, publish_students, withdraw
-from fisher_grader.course.records import GONE, Row, Settings, Student
+from fisher_grader.course.records import GONE, NO_ANSWERS, OUTDATED, Row, Settings, Student
 from fisher_grader.course.sheets import read_roster
+from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.sandbox import Confine
 from fisher_grader.grading import Grader
 from fisher_grader.grading.fingerprint import grader_fingerprint
-from fisher_grader.result import Result
-from fisher_grader.submission import Submission, fits, listed
+from fisher_grader.reports.html.wording import Wording
+from fisher_grader.result import Result, Status
+from fisher_grader.submission import Submission, counted, fits, listed
 
-OUTDATED = "The assignment has changed since this was graded. Grade its submission again."
+STOPPED = "A run was stopped before it had graded this student's latest work. Grade that again."
 
 # Each save waits for the disk, so results are saved in batches. A killed run loses at most one.
 _SAVE_EVERY_S = 0.5
+
+_Graded = tuple[Student, Source, Result, Wording]
 
 
 @dataclass(frozen=True)
 class ClassRun:
     """What a run did, and where the class stands after it."""
 
-    title: str
+    settings: Settings
     everyone: list[tuple[Row, Result]]
     graded: int
     """The submissions that were new or had changed."""
@@ -51,6 +55,12 @@ class ClassRun:
     """Students whose submissions have left the folder or download that held them."""
     shared: list[str]
     ignored: list[str]
+    unused_marks: list[tuple[str, str]]
+    """The student and answer of each manual mark that is kept, but has nothing to count for."""
+
+    @property
+    def title(self) -> str:
+        return self.settings.title
 
 
 def grade_class(
@@ -63,6 +73,7 @@ def grade_class(
     due: datetime | None = None,
     late_penalty: Decimal | None = None,
     extensions: Mapping[str, datetime] | None = None,
+    same_assignment: bool = False,
     confine: Confine = Confine.REQUIRED,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -73,6 +84,7 @@ def grade_class(
 
     The gradebook remembers the arguments from `assignment` to `extensions`, so None keeps what was set
     before. `late_penalty` is a percentage for each day. `on_wait` is called if another run has to end first.
+    A folder holds one assignment, and `same_assignment` vouches for specs or work that look like another's.
     """
     sources, out = [Path(path) for path in paths], Path(out)
     people = read_roster(Path(roster)) if roster else None
@@ -86,27 +98,41 @@ def grade_class(
             assignment or before.folder, confine=confine, jobs=jobs, hidden=hidden, scheduler=scheduler
         )
         course = stack.enter_context(grader).assignment
-        settings = Settings(
-            title=course.title,
-            folder=None if course.folder == BUNDLED else str(course.folder),
-            fingerprint=course.fingerprint,
-            answers=tuple(answer.name for exercise in course.exercises for answer in exercise.answers),
+        settings = amended(
+            specs.described(before, course),
             late=before.late.changed(due, late_penalty),
             roster=before.roster if people is None else people,
             notebook=before.notebook if notebook is None else notebook,
+            interrupted=False,
         )
-        intake = take_in(sources, [out, *_spec_files(course, sources)], settings.notebook)
+        if not same_assignment:
+            _refuse_another_assignment(book, before, settings)
+        specs.complete(book, course)
+        intake = take_in(sources, [out, *_spec_files(course, sources)], _clues(book, settings))
         if not intake.hand_ins:
             raise GraderError(f"There are no submissions in {listed(list(map(str, sources)))}.")
         run = _Run(book, course, settings, intake, confine)
-        settings = amended(settings, late=_extended(settings.late, extensions or {}, run))
+        settings = amended(
+            settings,
+            late=_extended(settings.late, extensions or {}, run),
+            shared=tuple(sorted({*settings.shared, *intake.shared})),
+        )
+        before = book.settings
         book.configure(amended(settings, interrupted=True))
-        run.update_class()
-        run.grade(grader, on_progress)
+        unanswered = run.grade(grader, on_progress)
+        if not same_assignment and (lost := run.displaced_by(unanswered)):
+            run.put_back(unanswered)
+            book.configure(before)
+            raise GraderError(
+                f"{out} holds {specs.name_of(before)}, but most of {listed(list(map(str, sources)))} has no "
+                f"answer to it. Is it another assignment's work? Give that a folder of its own. To replace "
+                f"the results of {counted(len(lost), 'student')} with it all the same, add --same-assignment."
+            )
+        run.finish(unanswered)
         book.configure(settings)
-        everyone = publish(book, course)
+        everyone, unused_marks = publish(book), book.unused_marks()
     return ClassRun(
-        title=course.title,
+        settings=settings,
         everyone=everyone,
         graded=run.graded,
         unchanged=run.handed_in - run.graded,
@@ -115,6 +141,7 @@ def grade_class(
         withdrawn=run.withdrawn,
         shared=intake.shared,
         ignored=intake.ignored,
+        unused_marks=unused_marks,
     )
 
 
@@ -127,48 +154,74 @@ class _Run:
         self._book = book
         self._assignment = assignment
         self._pattern = settings.notebook
-        self._course = digest_of((assignment.fingerprint, settings.answers))
-        self._machinery = grader_fingerprint(), confine.name
+        self._course = digest(settings.specs, settings.answers)
+        self._machinery = assignment.fingerprint, grader_fingerprint(), confine.name
         self._known: Known = book.sources()
-        self._pending: dict[str, tuple[HandIn, str, list[str]]] = {}
+        self._answered = book.answered()
+        self._pending: dict[str, tuple[HandIn, str, Submission]] = {}
         self.graded = 0
         self.replaced: list[str] = []
 
-        hand_ins = enrolment.with_ids(intake.hand_ins, self._known)
-        hand_ins = [h for h in hand_ins if not enrolment.superseded(h, self._known, intake.origins)]
+        hand_ins = [
+            h
+            for h in enrolment.with_ids(intake.hand_ins, self._known)
+            if h.student.id not in self._answered or not enrolment.superseded(h, self._known, intake.origins)
+        ]
         self.handed_in = len(hand_ins)
         earlier = self._from_earlier_runs({hand_in.student.id for hand_in in hand_ins}, intake.origins)
         enrolled, absent = enrolment.enrol([*(h.student for h in hand_ins), *earlier], settings.roster)
         self._earlier = [enrolled[student.id] for student in earlier]
         self._hand_ins = [replace(h, student=enrolled[h.student.id]) for h in hand_ins]
-        self._hand_ins += [HandIn("", student, origin="") for student in absent]
-        self.students = [*enrolled.values(), *absent]
+        self._hand_ins = [self._with_old_doubts(hand_in) for hand_in in (*self._hand_ins, *absent)]
+        self.students = [*enrolled.values(), *(hand_in.student for hand_in in absent)]
         self.arrivals = enrolment.arrivals(self._known, self.students)
         self.kept = [student.id for student in earlier]
         self._leaving = sorted(self._known.keys() - {student.id for student in self.students})
         self.withdrawn = [name for name in self._leaving if self._known[name][1].origin]
 
-    def update_class(self) -> None:
-        self._book.hand_over(self.arrivals)
-        withdraw(self._book, self._leaving)
-        self._book.amend((student, self._known[student.id][1]) for student in self._earlier)
-
-    def grade(self, grader: Grader, on_progress: Callable[[int, int], None]) -> None:
+    def grade(self, grader: Grader, on_progress: Callable[[int, int], None]) -> list[_Graded]:
+        """Save the results that hold an answer, and return the others: they may be another assignment's."""
         changed = self._changed()
-        batch: list[tuple[Student, Source, Result]] = []
+        due = [self._known[h.student.id] for h in changed if h.origin and h.student.id in self._known]
+        self._book.amend((student, _unfinished(source, "stopped")) for student, source in due)
+        self._book.hand_over(self.arrivals)
+        batch: list[_Graded] = []
+        unanswered: dict[str, _Graded] = {}
         saved_at = 0.0
         on_progress(0, len(changed))
         try:
-            for done, result in enumerate(grader.grade_all(self._submissions(changed)), 1):
-                batch.append(self._finished(result))
-                on_progress(done, len(changed))
+            for done, graded in enumerate(self._results(grader, changed), 1):
+                student, _, result, _ = graded
+                if _answered(result):
+                    unanswered.pop(student.id, None)
+                    batch.append(graded)
+                else:
+                    unanswered.setdefault(student.id, graded)
+                on_progress(min(done, len(changed)), len(changed))
                 if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                    self._book.record(batch)
+                    self._book.record_with_wording(batch)
                     batch = []
-                    publish_students(self._book, self._assignment)
+                    publish_students(self._book)
                     saved_at = time.monotonic()
         finally:
-            self._book.record(batch)
+            self._book.record_with_wording(batch)
+        self.graded = sum(bool(hand_in.origin) for hand_in in changed)
+        return list(unanswered.values())
+
+    def displaced_by(self, unanswered: list[_Graded]) -> list[str]:
+        """Those whose answers would give way to new work that has none, if most of this run's has none."""
+        blank = [(student.id, source) for student, source, result, _ in unanswered if result.graded]
+        lost = [name for name, source in blank if name in self._answered and self._resubmitted(name, source)]
+        return lost if len(lost) > 1 and 2 * len(blank) > self.graded else []
+
+    def put_back(self, unanswered: list[_Graded]) -> None:
+        self._book.amend(self._known[student.id] for student, *_ in unanswered if student.id in self._known)
+        self._book.hand_over({new: old for old, new in self.arrivals.items() if new not in self._known})
+
+    def finish(self, unanswered: list[_Graded]) -> None:
+        self._book.record_with_wording(unanswered)
+        self._book.amend((student, self._known[student.id][1]) for student in self._earlier)
+        withdraw(self._book, self._leaving)
 
     def _from_earlier_runs(self, present: set[str], origins: set[str]) -> list[Student]:
         """Those who stay though this run lacks their work: it lies elsewhere, or a person has marked it."""
@@ -177,16 +230,30 @@ class _Run:
         for name, (student, source) in self._known.items():
             gone = source.origin in origins
             if source.origin and name not in present and (name in marked or not gone):
-                outdated = bool(source.grader) and not source.grader.startswith(self._course)
-                staying.append(flagged(student, GONE) if gone else flagged(student, OUTDATED, outdated))
+                student = flagged(student, GONE) if gone else student
+                student = flagged(student, OUTDATED, not source.grader.startswith(self._course))
+                staying.append(flagged(student, STOPPED, source.grader.endswith("stopped")))
         return staying
+
+    def _with_old_doubts(self, hand_in: HandIn) -> HandIn:
+        """A doubt stands until the work or the time that it is about has come."""
+        student = hand_in.student
+        if student.id in self._known:
+            old, source = self._known[student.id]
+            missed = not source.origin and (STOPPED in old.flags or source.grader.endswith("stopped"))
+            student = flagged(student, STOPPED, missed and not hand_in.origin)
+            student = flagged(
+                student, STALE_TIME, STALE_TIME in old.flags and old.submitted == student.submitted
+            )
+        return replace(hand_in, student=student)
 
     def _changed(self) -> list[HandIn]:
         """Pick out the hand-ins to grade, reading only those whose files look different."""
         changed, unchanged = [], []
+        damaged = self._book.damaged()
         for hand_in in self._hand_ins:
             known = self._known.get(hand_in.student.id)
-            if known is None or known[1].grader != self._grader(hand_in):
+            if known is None or known[1].grader != self._grader(hand_in) or hand_in.student.id in damaged:
                 changed.append(hand_in)
                 continue
             same = known[1].version == hand_in.version(self._pattern)
@@ -198,38 +265,102 @@ class _Run:
         self._book.amend(unchanged)
         return changed
 
-    def _submissions(self, hand_ins: list[HandIn]) -> Iterator[Submission]:
-        for hand_in in hand_ins:
-            submission, digest = hand_in.load(self._pattern)
-            self._pending[submission.student] = hand_in, digest, list(self._doubts(hand_in, submission))
-            yield submission
+    def _results(self, grader: Grader, hand_ins: list[HandIn]) -> Iterator[_Graded]:
+        """Where a notebook has no answer and a zip beside it holds one other, that is graded next."""
+        again = []
+        for result in grader.grade_all(self._loaded(one, *one.load(self._pattern)) for one in hand_ins):
+            hand_in, contents, submission = self._pending[result.student]
+            if not _answered(result) and len(submission.rivals) == 1:
+                again.append((hand_in, contents, submission))
+            yield self._finished(result)
+        if again:
+            rivals = (self._loaded(one, _rival(one, blank), contents) for one, contents, blank in again)
+            yield from map(self._finished, grader.grade_all(rivals))
 
-    def _doubts(self, hand_in: HandIn, submission: Submission) -> Iterator[str]:
+    def _loaded(self, hand_in: HandIn, submission: Submission, contents: str) -> Submission:
+        self._pending[submission.student] = hand_in, contents, submission
+        return submission
+
+    def _doubts(self, hand_in: HandIn, submission: Submission, result: Result) -> Iterator[str]:
+        if result.graded and not _answered(result):
+            yield NO_ANSWERS
         if submission.filename and not fits(submission.filename, self._pattern):
             yield f"No notebook is named {self._pattern}, so {submission.filename} was graded."
         missed = set(hand_in.class_files.missed_by(submission)) - self._assignment.files.keys()
         if missed:
-            yield f"The notebook ran without {listed(missed)}, which it names and most of the class does not."
+            yield f"The notebook ran without {listed(missed)}, which it names and the class was not given."
+        if result.graded and result.score < result.max_score and submission.rivals:
+            yield f"{submission.filename} was graded, but there is also {listed(submission.rivals)}."
+        if result.graded and not result.complete:
+            yield from submission.lacking
 
-    def _finished(self, result: Result) -> tuple[Student, Source, Result]:
-        hand_in, digest, doubts = self._pending.pop(result.student)
-        source = self._source(hand_in, digest)
-        result = amended(result, flags=(*result.flags, *doubts))
-        self.graded += bool(source.origin)
-        _, earlier = self._known.get(result.student, (None, source))
-        if earlier.origin not in ("", source.origin) and earlier.digest != digest:
-            self.replaced.append(result.student)
-        # What went ungraded may have failed through our fault, so the next run tries it again.
-        final = result.graded or not source.origin
-        return hand_in.student, source if final else replace(source, grader=""), result
+    def _finished(self, result: Result) -> _Graded:
+        hand_in, contents, submission = self._pending.pop(result.student)
+        student, source = hand_in.student, self._source(hand_in, contents)
+        result = amended(result, flags=(*result.flags, *self._doubts(hand_in, submission, result)))
+        if self._resubmitted(student.id, source):
+            old, earlier = self._known[student.id]
+            if earlier.origin != source.origin and student.id not in self.replaced:
+                self.replaced.append(student.id)
+            if student.moodle_folder and student.submitted and student.id in self._answered:
+                student = flagged(student, STALE_TIME, student.submitted == old.submitted)
+        # What went ungraded or was spoiled may have failed through our fault, so the next run tries it again.
+        if source.origin and (result.spoiled or not result.graded):
+            source = _unfinished(source, "again")
+        return student, source, result, Wording.of(self._assignment, result)
 
-    def _source(self, hand_in: HandIn, digest: str) -> Source:
+    def _resubmitted(self, student: str, source: Source) -> bool:
+        _, earlier = self._known.get(student, (None, source))
+        return bool(earlier.origin) and earlier.digest not in ("", source.digest)
+
+    def _source(self, hand_in: HandIn, contents: str) -> Source:
         version = hand_in.version(self._pattern)
-        return Source(hand_in.key, hand_in.origin, version, digest, self._grader(hand_in), hand_in.entry)
+        return Source(hand_in.key, hand_in.origin, version, contents, self._grader(hand_in), hand_in.entry)
 
     def _grader(self, hand_in: HandIn) -> str:
         """A student's ids bear on the result too, since they decide whose variant it is."""
-        return f"{self._course} {digest_of((self._machinery, hand_in.aliases))}"
+        return f"{self._course} {digest(self._machinery, hand_in.aliases)}"
+
+
+def _unfinished(source: Source, why: str) -> Source:
+    """A source that no run will take for up to date. It still says which specs its result is from."""
+    return replace(source, grader=f"{source.grader.partition(' ')[0]} {why}")
+
+
+def _answered(result: Result) -> bool:
+    return result.graded and any(mark.status is not Status.MISSING for mark in result.answers)
+
+
+def _rival(hand_in: HandIn, blank: Submission) -> Submission:
+    submission, _ = hand_in.load(blank.rivals[0])
+    note = f"{blank.filename} holds no answer, so {submission.filename} was graded."
+    return replace(submission, notes=(*submission.notes, note))
+
+
+def _refuse_another_assignment(book: Gradebook, before: Settings, settings: Settings) -> None:
+    """A run without --assignment leaves nothing worth keeping, so the right one may follow it."""
+    if not before.answers or specs.same_assignment(before, settings):
+        return
+    answered = len(book.answered())
+    if book.marked_students() or (answered and 2 * answered >= sum(row.graded for row in book.rows())):
+        raise GraderError(
+            f"{book.folder} holds the grades of {specs.name_of(before)}, and this is "
+            f"{specs.name_of(settings)}. Give each assignment its own --out folder. "
+            "If this is the same assignment, rewritten, add --same-assignment."
+        )
+
+
+def _clues(book: Gradebook, settings: Settings) -> Clues:
+    roster = settings.roster
+    sure = [name for name, (student, _) in book.sources().items() if GUESSED not in student.flags]
+    names = [*sure, *(name for person in roster for name in (person.name, *person.ids.values()))]
+    return Clues(
+        pattern=settings.notebook,
+        students=frozenset(name.casefold() for name in names if name),
+        canvas_ids=frozenset(p.ids.get("canvas") or p.ids.get("id", "") for p in roster),
+        shared=frozenset(settings.shared),
+        due=settings.late.due,
+    )
 
 
 def _prepare(sources: list[Path], out: Path) -> None:

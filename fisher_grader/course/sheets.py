@@ -6,9 +6,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from fisher_grader.course.moodle import read_receipt
 from fisher_grader.course.records import Person
 from fisher_grader.errors import GraderError
 
@@ -23,12 +25,19 @@ _HEADINGS = {
     "first": "firstname givenname first",
     "last": "lastname surname familyname last",
     "identifier": "identifier",
+    "canvas": "canvasuserid",
+}
+_DETAILS = {
+    **dict.fromkeys(["group", "groupname", "team", "gruppe", "groupe", "grupo", "gruppo", "groep"], "group"),
+    "status": "status",
+    "lastmodifiedsubmission": "time",
 }
 _KINDS = {heading: kind for kind, headings in _HEADINGS.items() for heading in headings.split()}
-_PARTICIPANT = re.compile(r"[^\W\d_][^\d,;\t]*(\d+)")
+_PARTICIPANT = re.compile(r"([^\W\d_][^\d,;\t]*)(\d+)")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d+")
 _CANVAS_NON_STUDENTS = ("points possible", "student, test", "test student")
 _ROWS_SAMPLED = 20
+_LAST_ROW = "end of the sheet"
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,11 @@ class Sheet:
     kinds: dict[str, int]
     """Which column holds each kind of name or id."""
 
+    @cached_property
+    def _details(self) -> dict[str, int]:
+        headings = map(_heading, self.header)
+        return {_DETAILS[heading]: column for column, heading in enumerate(headings) if heading in _DETAILS}
+
     def person(self, row: list[str]) -> Person | None:
         """None for a row that is no student's, such as Canvas's Points Possible."""
         # Brightspace protects an id with #, and people do with an apostrophe.
@@ -47,8 +61,15 @@ class Sheet:
         ids = {kind: re.sub(r"^(\d+)\.0+$", r"\1", cell) for kind, cell in cells.items()}
         parts = " ".join(filter(None, [ids.pop("first", ""), ids.pop("last", "")]))
         name = ids.pop("name", "") or parts
+        details = {kind: row[column].strip() for kind, column in self._details.items()}
+        alias, receipt = "", None
         if participant := _PARTICIPANT.fullmatch(ids.pop("moodle", "")):
-            ids["moodle"] = participant[1]
+            alias, ids["moodle"] = participant[1].strip(), participant[2]
+            if folded(alias) == "participant" and details.keys() & {"status", "time"}:
+                receipt = read_receipt(details.get("status", ""), details.get("time", ""))
+            # In a language whose headings we cannot read, the name still follows the identifier.
+            if not name:
+                alias += " " + "".join(row[self.kinds["moodle"] + 1 :][:1])
         ids = {kind: value for kind, value in ids.items() if value}
         if rounded := next(filter(_ROUNDED_BY_EXCEL.fullmatch, ids.values()), None):
             raise GraderError(
@@ -56,7 +77,11 @@ class Sheet:
             )
         if "canvas" in self.kinds and name.lower() in _CANVAS_NON_STUDENTS:
             return None
-        return Person(name, ids) if name or ids else None
+        return (
+            Person(name, ids, " ".join(details.get("group", "").split()), receipt, alias)
+            if name or ids
+            else None
+        )
 
 
 def read_roster(path: Path) -> tuple[Person, ...]:
@@ -80,7 +105,10 @@ def read_sheet(path: Path) -> Sheet:
     ]
     if headers:
         _, top, _, delimiter, kinds = max(headers, key=lambda found: found[:3])
-        header, *rows = _table(path, text, delimiter)[-top:]
+        header, *rows = _table(path, f"{text}\n{_LAST_ROW}", delimiter)[-top:]
+        if (last := rows.pop() if rows else header) != [_LAST_ROW]:
+            shown = " ".join(", ".join(last).split())[:60]
+            raise GraderError(f"In {path}, a quotation mark is left open in this row: {shown}")
     elif all(len(row) == 1 for table in starts.values() for row in table):
         kinds, header, rows = {"id": 0}, ["id"], _table(path, text, ",")
     else:
@@ -113,6 +141,12 @@ def to_csv(rows: Iterable[Sequence[str]]) -> str:
     return text.getvalue()
 
 
+def for_excel(rows: Iterable[Sequence[str]]) -> bytes:
+    """Excel needs a byte-order mark to show accents, and scripts are better off without one."""
+    text = to_csv(rows)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
 def inert(cell: str) -> str:
     """The cell, behind an apostrophe if a spreadsheet would take it for a formula.
 
@@ -140,6 +174,8 @@ def _text(path: Path) -> str:
 
 
 def _table(path: Path, text: str, delimiter: str, most: int | None = None) -> list[list[str]]:
+    # Moodle puts a student's whole online text, pictures included, in one cell.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_SHEET_MB * 2**20))
     try:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         return list(islice((row for row in rows if re.search(r"\w", "".join(row))), most))
@@ -153,28 +189,46 @@ def _kinds(header: list[str], below: list[list[str]]) -> dict[str, int]:
     for column, heading in enumerate(headings):
         if heading in _KINDS:
             kinds.setdefault(_KINDS[heading], column)
-    if {"id", "section"} <= set(headings) and headings[0] in ("student", "lastname"):
-        kinds["canvas"] = kinds.pop("id")
-    if _is_moodle_worksheet(header, below):
-        kinds = {kind: column for kind, column in kinds.items() if column} | {"moodle": 0}
-        if "@" in "".join(below[0][2:3]):
-            kinds = {"name": 1, "email": 2} | kinds
+    if "canvasuserid" in headings:  # Canvas's list of groups, whose user_id is the student number.
+        kinds |= {"number": kinds.pop("id")} if "id" in kinds else {}
+    elif _is_canvas_gradebook(header, below):
+        kinds["canvas"] = headings.index("id")
+        del kinds["id"]
+    if (place := _moodle_column(header, below)) is not None:
+        kinds = {kind: column for kind, column in kinds.items() if column != place} | {"moodle": place}
+        if not place and not {"name", "email"} & kinds.keys() and "@" in "".join(below[0][2:3]):
+            kinds |= {"name": 1, "email": 2}
     elif "identifier" in kinds:
         kinds.setdefault("id", kinds.pop("identifier"))
     return kinds
 
 
-def _is_moodle_worksheet(header: list[str], below: list[list[str]]) -> bool:
-    """Its headings are in the teacher's language, but each row starts with one word and a number."""
-    first = _heading(header[0])
-    if len(header) < 3 or _KINDS.get(first, "id") not in ("id", "identifier") or re.search(r"\d", first):
+def _is_canvas_gradebook(header: list[str], below: list[list[str]]) -> bool:
+    """A plain roster may have the same three columns, so in another order it takes more to tell."""
+    headings = list(map(_heading, header))
+    if not ({"id", "section"} <= set(headings) and {"student", "lastname"} & set(headings)):
         return False
-    words = {
-        re.sub(r"\d+$", "", row[0].strip()) if _PARTICIPANT.fullmatch(row[0].strip()) else "" for row in below
-    }
+    cells = {_heading(cell) for row in [header, *below[:3]] for cell in row}
+    numbered = any(re.search(r"\(\d+\)\s*$", cell) for cell in header)
+    return (
+        headings[0] in ("student", "lastname") or numbered or bool(cells & {"sisloginid", "pointspossible"})
+    )
+
+
+def _moodle_column(header: list[str], below: list[list[str]]) -> int | None:
+    """A worksheet's headings are in the teacher's language, but each row has one word and a number."""
+    headings = list(map(_heading, header))
+    place = headings.index("identifier") if "identifier" in headings else 0
+    heading = headings[place]
+    if len(header) < 3 or _KINDS.get(heading, "id") not in ("id", "identifier") or re.search(r"\d", heading):
+        return None
+    cells = (
+        _PARTICIPANT.fullmatch("".join(row[place : place + 1]).strip()) for row in below if row != header
+    )
+    words = {folded(cell[1]) if cell else "" for cell in cells}
     # As in "Last modified (grade)", which every worksheet has.
     dated = len(header) > 5 and any(cell.strip().endswith((")", "）")) for cell in header)
-    return len(words) == 1 and all(words) and (dated or folded(*words) == "participant")
+    return place if len(words) == 1 and all(words) and (dated or words == {"participant"}) else None
 
 
 def _heading(cell: str) -> str:

@@ -1,14 +1,17 @@
 """Course sites' downloads, each recognised by how it names its files."""
 
 import re
+import statistics
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from fisher_grader.course.records import Student
+from fisher_grader.course.timestamps import read_time
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import File, Tree, is_clutter, is_notebook, is_zip
 
@@ -21,10 +24,21 @@ class Attempt:
     """The same for every attempt of one student, and never for a namesake's."""
     student: Student
     files: Tree = field(default_factory=dict)
+    other_keys: tuple[str, ...] = ()
+    """Those that a run with less to go on may have read from the same name."""
 
     @property
     def has_work(self) -> bool:
         return any(map(is_work, self.files))
+
+
+class _Upload(NamedTuple):
+    """One way to read the name of a file from Canvas."""
+
+    name: str
+    user: str
+    number: int
+    filename: str
 
 
 _CANVAS = re.compile(
@@ -33,6 +47,7 @@ _CANVAS = re.compile(
     r"_(?:(?P<upload>[1-9]\d*)_(?P<file>[^/]+)|(?P<text>text|link)\.html)",
     re.IGNORECASE,
 )
+_CANVAS_NUMBER = re.compile(r"([1-9]\d*)_(.+)|((?:text|link)\.html)")
 _CANVAS_RENAMING = re.compile(r"-(?:\d+|[0-9a-f-]{36})(?=\.\w+$)")
 _OTTER_EXPORT = re.compile(r"\D*\d?_\d{4}_\d\d_\d\dT[\d_]+\.zip")
 _MOODLE = re.compile(
@@ -50,7 +65,7 @@ _MAX_INDEX_MB = 200
 _Matches = list[tuple[re.Match[str], File]]
 
 
-def site_attempts(tree: Tree) -> tuple[list[Attempt], Tree]:
+def site_attempts(tree: Tree, canvas_ids: Collection[str] = ()) -> tuple[list[Attempt], Tree]:
     """The attempts in a site's download, and the files that follow no site's naming."""
     if _GRADESCOPE_INDEX in tree:
         return _gradescope(tree)
@@ -58,7 +73,7 @@ def site_attempts(tree: Tree) -> tuple[list[Attempt], Tree]:
         (_MOODLE, _moodle),
         (_BLACKBOARD, _blackboard),
         (_BRIGHTSPACE, _brightspace),
-        (_CANVAS, _canvas),
+        (_CANVAS, partial(_canvas, known=canvas_ids)),
     ]
     for pattern, read in layouts:
         matches = [(match, file) for name, file in tree.items() if (match := pattern.fullmatch(name))]
@@ -83,14 +98,9 @@ def by_folder(tree: Tree) -> dict[str, Tree]:
     return dict(folders)
 
 
-def read_time(text: str) -> datetime | None:
-    """A time as nbgrader and Gradescope write it."""
-    try:
-        return datetime.fromisoformat(
-            re.sub(r" ?(UTC|GMT|Z)$", "Z", text.strip()).replace(" +", "+").replace(" -", "-")
-        )
-    except ValueError:
-        return None
+def moodle_folder(name: str, number: str) -> str:
+    """Where a participant's feedback lies in the zip that Moodle takes. Moodle goes by the number alone."""
+    return f"{re.sub(r'[_/]', ' ', name) or 'Participant'}_{number}_assignsubmission_file" if number else ""
 
 
 def small_text(file: File) -> str:
@@ -101,12 +111,17 @@ def small_text(file: File) -> str:
         return ""
 
 
-def _canvas(matches: _Matches) -> list[Attempt]:
-    by_user: dict[str, _Matches] = defaultdict(list)
-    for match, file in matches:
-        by_user[match["user"] or match["quiz_user"] or f"anon_{match['anonymous']}"].append((match, file))
+def _canvas(matches: _Matches, known: Collection[str]) -> list[Attempt]:
+    readings = [_likeliest(_readings(match), known) for match, _ in matches]
+    certain = [found[0].number for found in readings if len(found) == 1 and found[0].number]
+    usual = statistics.median(certain) if certain else 0
+    by_user: dict[str, list[tuple[_Upload, re.Match[str], File]]] = defaultdict(list)
+    for found, (match, file) in zip(readings, matches, strict=True):
+        # The files of one assignment were uploaded within days, so their numbers are close.
+        upload = next((one for one in found if usual / 2 < one.number < usual * 2), found[0])
+        by_user[upload.user].append((upload, match, file))
     # Names such as ada_2027_10_12.ipynb fit the pattern too, but would merge a class into one student.
-    if any(len({match["name"] for match, _ in found}) > 1 for found in by_user.values()):
+    if any(len({upload.name for upload, _, _ in found}) > 1 for found in by_user.values()):
         return []
     if len(by_user) == 1 and sum(is_work(match.string) for match, _ in matches) > 2:
         return []
@@ -115,21 +130,41 @@ def _canvas(matches: _Matches) -> list[Attempt]:
     return [_canvas_attempt(user, found) for user, found in by_user.items()]
 
 
-def _canvas_attempt(user: str, matches: _Matches) -> Attempt:
-    matches = sorted(matches, key=lambda found: int(found[0]["upload"] or 0))
-    files = {_plain(match["file"] or f"{match['text']}.html"): file for match, file in matches}
+def _readings(match: re.Match[str]) -> list[_Upload]:
+    """team_1_4101_9001_hw.ipynb may be from user 1 of team, or from user 4101 of team_1."""
+    user = match["user"] or match["quiz_user"] or f"anon_{match['anonymous']}"
+    last = _Upload(match["name"], user, int(match["upload"] or 0), match["file"] or f"{match['text']}.html")
+    found = [last]
+    while match["user"] and last.number and (more := _CANVAS_NUMBER.fullmatch(last.filename)):
+        if match["late"]:  # The word stands right before the user's id.
+            break
+        last = _Upload(f"{last.name}_{last.user}", str(last.number), int(more[1] or 0), more[2] or more[3])
+        found.append(last)
+    return found
+
+
+def _likeliest(readings: list[_Upload], known: Collection[str]) -> list[_Upload]:
+    """Those with an id from the roster. Failing that, a number under 100 is a group's and not a user's."""
+    listed = [one for one in readings if one.user in known]
+    return [one for one in listed or readings if len(one.user) > 2] or listed or readings
+
+
+def _canvas_attempt(user: str, uploads: list[tuple[_Upload, re.Match[str], File]]) -> Attempt:
+    uploads = sorted(uploads, key=lambda found: found[0].number)
+    files = {_plain(upload.filename): file for upload, _, file in uploads}
     # A second upload of helpers.py arrives as helpers-1.py, which the notebook does not import.
     files = {
         _CANVAS_RENAMING.sub("", name): file for name, file in files.items() if not is_work(name)
     } | files
-    last = matches[-1][0]
+    last, match, _ = uploads[-1]
     student = Student(
-        id="_".join(filter(None, [last["name"], user])),
+        id="_".join(filter(None, [last.name, user])),
         ids={"canvas": user} if user.isdigit() else {},
-        marked_late=bool(last["late"]),
-        upload=int(last["upload"] or 0),
+        marked_late=bool(match["late"]),
+        upload=last.number,
     )
-    return Attempt(f"canvas/{user}", student, files)
+    others = tuple(f"canvas/{one.user}" for one in _readings(match) if one.user != user)
+    return Attempt(f"canvas/{user}", student, files, others)
 
 
 def _moodle(matches: _Matches) -> list[Attempt]:
@@ -141,7 +176,7 @@ def _moodle(matches: _Matches) -> list[Attempt]:
                 id=f"{name}_{number}" if number else name,
                 name=name,
                 ids={"moodle": number} if number else {},
-                moodle_folder=f"{name.replace('_', ' ')}_{number}_assignsubmission_file" if number else "",
+                moodle_folder=moodle_folder(name, number),
             )
             attempts[folder] = Attempt(f"moodle/{number or name}", student)
         attempts[folder].files[_plain(match["file"])] = file

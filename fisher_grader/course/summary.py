@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from fisher_grader.course.lateness import UNDATED, UNDATED_ADVICE
+from fisher_grader.course.records import NO_ANSWERS, PUBLIC_SECRET
 from fisher_grader.course.run import ClassRun
 from fisher_grader.reports.terminal.screen import Line, Style
 from fisher_grader.result import Result, tidy
@@ -20,6 +22,9 @@ def summary(run: ClassRun, out: Path) -> Iterator[Line]:
     yield from _marks(run)
     yield from _housekeeping(run)
     yield from _doubts(run)
+    for advice in _advice(run):
+        yield Line()
+        yield Line(advice, Style.YELLOW)
     yield Line()
     yield Line(f"Grades: {out / 'grades.csv'}")
     yield Line(f"Class page: {out / 'index.html'}")
@@ -51,13 +56,12 @@ def _marks(run: ClassRun) -> Iterator[Line]:
 
 def _housekeeping(run: ClassRun) -> Iterator[Line]:
     rows = [row for row, _ in run.everyone]
-    undated = [r.student.id for r in rows if r.graded and r.policy.percent_per_day and not r.student.order]
     for label, names in (
         ("Late", [row.student.id for row in rows if row.lateness]),
-        ("No time of submission, so no late penalty", undated),
         ("Kept from earlier runs", run.kept),
         ("Replaced work that came from elsewhere", run.replaced),
         ("No longer among the submissions, so taken out", run.withdrawn),
+        ("Manual marks kept for work or answers that are gone", [f"{s} ({a})" for s, a in run.unused_marks]),
         ("Given to every notebook", run.shared),
     ):
         if names:
@@ -65,6 +69,20 @@ def _housekeeping(run: ClassRun) -> Iterator[Line]:
     if run.ignored:
         advice = "To give a file to every notebook, name it under `files` in assignment.toml."
         yield Line(f"Ignored: {listed(run.ignored)}. {advice}")
+
+
+def _advice(run: ClassRun) -> Iterator[str]:
+    """The likely cause of what is wrong with much of the class."""
+    rows, settings = [row for row, _ in run.everyone if row.graded], run.settings
+    if 2 * sum(NO_ANSWERS in row.flags for row in rows) > len(rows):
+        cause = "Is --assignment the right one" if settings.folder else "Did you forget --assignment DIR"
+        yield f'Most notebooks hold no answer to "{settings.title}". {cause}?'
+    if any(UNDATED in row.flags for row in rows):
+        yield UNDATED_ADVICE
+    if any(row.student.moodle_folder for row in rows) and not any(p.receipt for p in settings.roster):
+        yield "Moodle's download includes drafts. To find them, give its worksheet, in English, as --roster."
+    if settings.public_secret:
+        yield PUBLIC_SECRET
 
 
 def _flagged_for_variant(result: Result) -> bool:

@@ -1,11 +1,23 @@
 """Grade on a dask.distributed cluster, with no shared disk.
 
-Each thread of a dask worker hands its submissions to an outpost, which is an ordinary `Grader`.
+A dask worker is full of threads and sockets, so it must not fork. Each of its threads hands submissions to a
+process of its own, `outpost`, which holds an ordinary `Grader`. The pipe carries pickles between two
+processes of ours. Students' values never cross it: only the bytes of their files, and results as JSON.
 """
 
-from collections.abc import Iterable, Iterator
+import logging
+import pickle
+import pkgutil
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 from uuid import uuid4
 
 from fisher_grader.assignment import Assignment
@@ -13,12 +25,22 @@ from fisher_grader.errors import GraderError
 from fisher_grader.execution.sandbox import Confine
 from fisher_grader.grading.fingerprint import source_fingerprint
 from fisher_grader.grading.judging import ungraded
-from fisher_grader.grading.outpost import Brief, close_outposts, grade_at_outpost
 from fisher_grader.result import Result
 from fisher_grader.submission import Submission
 
 _CONNECT_TIMEOUT_S = 10
 _FIRST_WORKER_TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that another machine needs in order to grade as this one would."""
+
+    run_id: str
+    sources: Mapping[str, bytes]
+    exercises: tuple[str, ...]
+    confine: Confine
+    source_fingerprint: str
 
 
 def grade_on_cluster(
@@ -27,38 +49,80 @@ def grade_on_cluster(
     distributed = _distributed()
     names = tuple(exercise.name for exercise in assignment.exercises)
     brief = Brief(uuid4().hex, dict(assignment.sources), names, confine, source_fingerprint())
-    remaining = iter(submissions)
-    sent: dict[Any, Submission] = {}
+    with ExitStack() as stack:
+        # dask logs a traceback for each failed try to connect, and we say what went wrong ourselves.
+        for log in map(logging.getLogger, ("distributed", "distributed.client", "tornado")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
+        try:
+            client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+        except (OSError, RuntimeError, ValueError) as error:
+            raise GraderError(f"There is no dask scheduler at {address}: {error}") from error
+        sent: dict[Any, Submission] = {}
+        stack.callback(_leave, client, brief, sent)
+        try:
+            _check_cluster(client, address)
+            yield from _results(client, brief, assignment, iter(submissions), sent)
+        except Exception as error:  # Each of dask's calls meets a lost scheduler with an error of its own.
+            lost = client.status != "running" or isinstance(error, OSError | CancelledError)
+            if isinstance(error, GraderError) or not lost:
+                raise
+            raise GraderError(
+                f"The dask scheduler at {address} was lost. Start it again, and run the same command."
+            ) from error
+
+
+def _check_cluster(client: Any, address: str) -> None:
+    """The scheduler unpickles each job before it passes it on, so it needs our package as workers do."""
     try:
-        client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise GraderError(f"There is no dask scheduler at {address}: {error}") from error
-    with client:
+        client.wait_for_workers(1, timeout=_FIRST_WORKER_TIMEOUT_S)
+    except TimeoutError as error:
+        raise GraderError(f"The scheduler at {address} has no workers.") from error
+    for run, where in (client.run_on_scheduler, "The scheduler"), (client.run, "A worker of the scheduler"):
         try:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_TIMEOUT_S)
-        except TimeoutError as error:
-            raise GraderError(f"The scheduler at {address} has no workers.") from error
-        finishing = distributed.as_completed(loop=client.loop)
+            run(pkgutil.resolve_name, f"{__name__}:__name__")
+        except ImportError as error:
+            raise GraderError(
+                f"{where} at {address} cannot load fisher-grader ({error}). "
+                "Install the same version on the scheduler and on every worker."
+            ) from error
+
+
+def _results(
+    client: Any,
+    brief: Brief,
+    assignment: Assignment,
+    remaining: Iterator[Submission],
+    sent: dict[Any, Submission],
+) -> Iterator[Result]:
+    distributed = _distributed()
+    finishing = distributed.as_completed(loop=client.loop)
+    while True:
+        # Two for each thread keeps them all busy, and keeps the rest of the class out of memory.
+        room = 2 * max(1, sum(client.nthreads().values())) - len(sent)
+        for submission in islice(remaining, max(0, room)):
+            future = client.submit(_grade_at_outpost, brief, submission, pure=False)
+            sent[future] = submission
+            finishing.add(future)
+        if not sent:
+            return
+        future = next(finishing)
+        submission = sent.pop(future)
         try:
-            while True:
-                # Two for each thread keeps them all busy, and keeps the rest of the class out of memory.
-                room = 2 * max(1, sum(client.nthreads().values())) - len(sent)
-                for submission in islice(remaining, max(0, room)):
-                    future = client.submit(grade_at_outpost, brief, submission, pure=False)
-                    sent[future] = submission
-                    finishing.add(future)
-                if not sent:
-                    return
-                future = next(finishing)
-                submission = sent.pop(future)
-                try:
-                    yield Result.from_json(future.result())
-                except (distributed.KilledWorker, ChildProcessError):
-                    cause = "The cluster lost the process that was grading this notebook."
-                    yield ungraded(assignment, submission.student, cause, submission.notebook)
-        finally:
+            yield Result.from_json(future.result())
+        except (distributed.KilledWorker, ChildProcessError):
+            cause = "The cluster lost the process that was grading this notebook."
+            yield ungraded(assignment, submission.student, cause, submission.notebook)
+
+
+def _leave(client: Any, brief: Brief, sent: Iterable[Any]) -> None:
+    """With the scheduler gone, there is nothing to tidy."""
+    with suppress(Exception):
+        if client.status == "running":
             client.cancel(list(sent))
-            client.run(close_outposts, brief.run_id, on_error="ignore")
+            client.run(_close_outposts, brief.run_id, on_error="ignore")
+    with suppress(Exception):
+        client.close()
 
 
 def _distributed() -> Any:
@@ -69,3 +133,44 @@ def _distributed() -> Any:
             'Grading on a cluster needs the `cluster` extra: pip install ".[cluster]"'
         ) from error
     return distributed
+
+
+# On a worker
+
+_outposts: dict[tuple[str, int], "subprocess.Popen[bytes]"] = {}
+
+
+def _grade_at_outpost(brief: Brief, submission: Submission) -> bytes:
+    """Gives the result as JSON."""
+    if brief.source_fingerprint != source_fingerprint():
+        raise GraderError(
+            f"{socket.gethostname()} has another version of fisher-grader. Install the same on all."
+        )
+    key = (brief.run_id, threading.get_ident())
+    try:
+        if key not in _outposts:
+            command = [sys.executable, "-P", "-m", f"{__package__}.outpost"]
+            _outposts[key] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            send(_outposts[key].stdin, brief)
+        send(_outposts[key].stdin, submission)
+        replies = _outposts[key].stdout
+        assert replies is not None
+        reply = pickle.load(replies)
+    except (EOFError, OSError) as error:
+        _outposts.pop(key, None)
+        raise ChildProcessError from error
+    if isinstance(reply, bytes):
+        return reply
+    raise GraderError(f"On {socket.gethostname()}: {reply}")
+
+
+def _close_outposts(run_id: str) -> None:
+    for key in [key for key in _outposts if key[0] == run_id]:
+        with suppress(OSError):
+            send(_outposts.pop(key).stdin, None)
+
+
+def send(pipe: IO[bytes] | None, message: object) -> None:
+    assert pipe is not None
+    pickle.dump(message, pipe)
+    pipe.flush()

@@ -10,10 +10,9 @@ import msgspec
 from flask import Flask, request, url_for
 from flask.typing import ResponseReturnValue
 
-from fisher_grader.assignment import Assignment
 from fisher_grader.course.gradebook import Gradebook
+from fisher_grader.course.specs import edited
 from fisher_grader.errors import GraderError
-from fisher_grader.reports.html.feedback import asks, prompt
 from fisher_grader.reports.html.templating import environment, points
 from fisher_grader.review.guard import protect
 from fisher_grader.review.publisher import Publisher
@@ -43,11 +42,11 @@ class _Settlement(msgspec.Struct, frozen=True):
     reopen: bool = False
 
 
-def create_app(book: Gradebook, assignment: Assignment, publisher: Publisher, token: str) -> Flask:
+def create_app(book: Gradebook, publisher: Publisher, token: str) -> Flask:
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST_BYTES
     protect(app, token)
-    views = _Views(book, assignment, publisher)
+    views = _Views(book, publisher)
     app.get(f"/{token}/")(views.home)
     app.get(f"/{token}/students")(views.students)
     app.get(f"/{token}/student")(views.student)
@@ -62,12 +61,12 @@ def create_app(book: Gradebook, assignment: Assignment, publisher: Publisher, to
 @dataclass(frozen=True)
 class _Views:
     book: Gradebook
-    assignment: Assignment
     publisher: Publisher
 
     def home(self) -> str:
         flagged = [row for row in self.book.rows() if row.flags]
-        outdated = self.book.settings.interrupted or not self.assignment.exercises
+        settings = self.book.settings
+        outdated = settings.interrupted or bool(edited(settings))
         return self._page("home.html", tallies=self.book.tallies(), flagged=flagged, outdated=outdated)
 
     def students(self) -> str:
@@ -99,6 +98,7 @@ class _Views:
             pile = queue.pile_of(place.student) if place.student else queue.first()
             student = place.student or pile.top.student
             row, result = self.book.row(student), self.book.automatic(student)
+            wording = self.book.wording(student)
         mark = next(mark for mark in result.answers if mark.name == place.answer)
         listed = queue.listed(pile, everything=place.scope == "class")
         return self._page(
@@ -106,8 +106,8 @@ class _Views:
             scope=place.scope,
             row=row,
             mark=mark,
-            ask=asks(self.assignment).get(mark.name, ""),
-            prompt=prompt(self.assignment, mark.exercise, result),
+            ask=wording.asks.get(mark.name, ""),
+            prompt=wording.prompts.get(mark.exercise, ""),
             pile=pile.only(student) if place.scope == "student" else pile,
             listed=listed,
             position=listed.index(pile),
@@ -124,14 +124,16 @@ class _Views:
             raise GraderError("This answer or its mark has changed since it was shown. Reload to see it.")
         here = url_for("answer", answer=place.answer, student=place.student, scope=place.scope)
         whom = place.student if len(pile.entries) == 1 else f"{len(pile.entries)} students"
+        versions = {entry.student: entry.version for entry in pile.entries}
         if decision.clear:
-            self.book.clear_mark(place.answer, pile.students)
+            self.book.clear_mark(place.answer, pile.students, versions=versions)
             self.publisher.soon()
             return _done(f"Took back the mark of {whom}.", here, here)
         score, comment = _typed_points(decision.points), decision.comment.strip()
         if score is None and not comment:
             raise GraderError("Type the points, or a comment.")
-        self.book.set_mark(place.answer, {e.student: e.digest for e in pile.entries}, score, comment)
+        seen = {entry.student: entry.digest for entry in pile.entries}
+        self.book.set_mark(place.answer, seen, score, comment, versions=versions)
         self.publisher.soon()
         what = "a comment" if score is None else f"{points(score)} / {points(pile.top.max_score)}"
         return _done(f"Saved {what} for {whom} in {place.answer}.", here, self._after(place, queue, whole))
@@ -156,7 +158,7 @@ class _Views:
     def _page(self, template: str, **values: object) -> str:
         templates = environment(Path(__file__).parent / "templates")
         return templates.get_template(template).render(
-            values, title=self.assignment.title, url_for=url_for, problem=self.publisher.problem
+            values, title=self.book.settings.title, url_for=url_for, problem=self.publisher.problem
         )
 
 

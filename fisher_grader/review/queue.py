@@ -1,12 +1,12 @@
 """One answer across the class, in piles that each take one mark."""
 
-import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.records import Entry, ManualMark
+from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 
 _MOST_EARLIER_MARKS = 6
@@ -35,7 +35,7 @@ class Pile:
     @property
     def version(self) -> str:
         """Changes with anything that the marker saw, so that no mark lands on something else."""
-        return hashlib.sha256(repr(self.entries).encode()).hexdigest()
+        return digest(repr(self.entries))
 
     def only(self, student: str) -> "Pile":
         return Pile(tuple(entry for entry in self.entries if entry.student == student), self.twin)

@@ -10,7 +10,8 @@ from pathlib import Path
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from fisher_grader.course.gradebook import Gradebook
-from fisher_grader.course.publish import assignment_of, publish
+from fisher_grader.course.publish import publish
+from fisher_grader.course.specs import complete
 from fisher_grader.errors import GraderError
 from fisher_grader.review.app import create_app
 from fisher_grader.review.publisher import Publisher
@@ -27,10 +28,10 @@ class _QuietHandler(WSGIRequestHandler):
 def serving(folder: Path, port: int = 0) -> Iterator[str]:
     """Gives the page's address. On leaving, the files in `folder` are brought up to date with the marks."""
     with Gradebook(folder) as book, _listen(port) as listener:
-        assignment = assignment_of(book)
-        publisher = Publisher(lambda: publish(book, assignment))
+        complete(book)
+        publisher = Publisher(lambda: publish(book))
         token = secrets.token_urlsafe(24)
-        app = create_app(book, assignment, publisher, token)
+        app = create_app(book, publisher, token)
         server = make_server(
             _LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
         )

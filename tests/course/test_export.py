@@ -88,7 +88,7 @@ def test_canvas_needs_no_sheet(graded):
 
 def test_brightspace_needs_no_sheet_once_a_roster_has_given_its_ids(tmp_path):
     gradebook(tmp_path, (Student("a", ids={"number": "00417", "login": "aq"}), result("a"))).close()
-    assert export(tmp_path, "brightspace").path.read_text().splitlines() == [
+    assert export(tmp_path, "brightspace", out_of=Decimal(10)).path.read_text().splitlines() == [
         "OrgDefinedId,Username,Homework 1 Points Grade,End-of-Line Indicator",
         "#00417,#aq,7.5,#",
     ]

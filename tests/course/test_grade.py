@@ -11,7 +11,6 @@ import pytest
 from fisher_grader import GraderError, load_assignment
 from fisher_grader.course.export import export
 from fisher_grader.course.gradebook import Gradebook
-from fisher_grader.course.publish import assignment_of
 from fisher_grader.course.run import grade_class
 from fisher_grader.variants import stamp
 from tests.course import made_up
@@ -90,8 +89,6 @@ def test_a_second_run_grades_what_changed_and_keeps_manual_marks(tmp_path, count
     assert not (out / "feedback/eve.html").exists()
 
     (counting / "counting.py").write_text(made_up.SPEC.replace("lambda: 3", "lambda: 4"))
-    with Gradebook(out) as book:
-        assert (assignment_of(book).title, assignment_of(book).exercises) == ("Homework 1", ())
     assert grade_class([folder / "bob.ipynb"], out).graded == 1
     assert grades(out)["bob"]["score"] == "9.5"
     assert "assignment has changed" in grades(out)["ada"]["needs_review"]

@@ -1,6 +1,6 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -121,7 +121,7 @@ def test_a_missing_newer_or_damaged_gradebook_is_refused_and_left_alone(tmp_path
         Gradebook(tmp_path)
     gradebook(tmp_path).close()
     with closing(sqlite3.connect(tmp_path / FILENAME)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(GraderError, match="newer"):
         Gradebook(tmp_path, create=True)
     (tmp_path / FILENAME).write_text("not a database" * 100)
@@ -171,3 +171,35 @@ def test_lateness_is_applied_in_view_and_never_stored(book):
 def test_an_ambiguous_date_is_refused():
     with pytest.raises(GraderError, match="2027-02-03"):
         read_deadline("03/02/2027")
+
+
+@pytest.mark.parametrize("score", [2, 1.1, Decimal("0.50")])
+def test_a_mark_may_be_any_kind_of_number(book, score):
+    book.set_mark("why", {"ada": "a"}, score)
+    assert book.row("ada").total == Decimal("7.5") + Decimal(str(score))
+
+
+def test_the_history_has_who_gave_each_mark_and_what_it_replaced(book):
+    book.set_mark("why", {"ada": "a"}, 1, "Thin.", marker="Kim")
+    book.set_mark("why", {"ada": "a", "bob": "a"}, 2, marker="Lee")
+    assert [entry.marker for entry in book.entries("why")] == ["Lee", "Lee", ""]
+    book.clear_mark("why", ["ada"], marker="Kim")
+    history = book.history("ada", "why")
+    assert [(c.marker, c.replaced and c.replaced.score, c.mark and c.mark.score) for c in history] == [
+        ("Kim", None, 1),
+        ("Lee", 1, 2),
+        ("Kim", 2, None),
+    ]
+    assert [change.save for change in book.history("bob", "why")] == [history[1].save]
+
+
+def test_of_markers_who_saw_the_same_version_only_one_saves(book):
+    def mark(points):
+        with Gradebook(book.folder) as own, suppress(GraderError):
+            own.set_mark("why", {"ada": "a"}, points, versions={"ada": 0})
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(mark, range(3)))
+    assert len(book.history("ada", "why")) == 1
+    with pytest.raises(GraderError, match="mark has changed"):
+        book.clear_mark("why", ["ada"], versions={"ada": 0})

@@ -5,13 +5,14 @@ import pytest
 
 from fisher_grader import GraderError
 from fisher_grader.course.enrolment import with_ids
+from fisher_grader.course.folders import Clues
 from fisher_grader.course.intake import take_in
 from tests.course import made_up
 from tests.course.made_up import Pupil, lay_out, work, zipped
 
 
 def hand_ins(*paths, pattern=""):
-    return {h.student.id: h for h in with_ids(take_in(paths, pattern=pattern).hand_ins, {})}
+    return {h.student.id: h for h in with_ids(take_in(paths, clues=Clues(pattern)).hand_ins, {})}
 
 
 def loaded(*paths, pattern=""):

@@ -21,9 +21,9 @@ def book(tmp_path):
 
 
 @pytest.fixture
-def client(book, assignment):
+def client(book):
     publisher = Publisher(lambda: None)
-    yield create_app(book, assignment, publisher, "token").test_client()
+    yield create_app(book, publisher, "token").test_client()
     publisher.finish()
 
 

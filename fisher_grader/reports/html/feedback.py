@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fisher_grader.reports.html.standing import Standing
 from fisher_grader.reports.html.templating import environment
+from fisher_grader.reports.html.wording import Wording
 from fisher_grader.result import Mark, Result, Status, total
 
 if TYPE_CHECKING:
@@ -38,17 +39,25 @@ def render(
     *,
     standing: Standing | None = None,
 ) -> str:
-    standing = standing or Standing()
+    filename = submission.filename if submission else ""
+    return page(assignment.title, result, Wording.of(assignment, result), standing or Standing(), filename)
+
+
+def page(title: str, result: Result, wording: Wording, standing: Standing, filename: str = "") -> str:
+    sections = [
+        _Section(wording.titles.get(name, name), wording.prompts.get(name, ""), list(marks))
+        for name, marks in groupby(result.answers, key=lambda mark: mark.exercise)
+    ]
     return (
         environment()
         .get_template("feedback.html")
         .render(
-            title=assignment.title,
+            title=title,
             result=result,
             standing=standing,
-            filename=submission.filename if submission else "",
-            sections=_sections(result, assignment),
-            asks=asks(assignment),
+            filename=filename,
+            sections=sections,
+            asks=wording.asks,
             undecided=_undecided(result),
         )
     )
@@ -57,27 +66,6 @@ def render(
 def fragment(result: Result) -> str:
     """Its styles reach nothing outside it, and take their colours from the notebook's theme."""
     return environment().get_template("fragment.html").render(result=result, undecided=_undecided(result))
-
-
-def asks(assignment: "Assignment") -> dict[str, str]:
-    """What each answer is to be, by its name."""
-    return {answer.name: answer.ask for exercise in assignment.exercises for answer in exercise.answers}
-
-
-def prompt(assignment: "Assignment", name: str, result: Result) -> str:
-    """An exercise's prompt with the numbers that the result was marked on. Empty if those are unknown."""
-    for exercise in assignment.exercises:
-        if exercise.name == name and result.graded:
-            return exercise.prompt_for(assignment.variant(result.variant))
-    return ""
-
-
-def _sections(result: Result, assignment: "Assignment") -> list[_Section]:
-    titles = {exercise.name: exercise.title for exercise in assignment.exercises}
-    return [
-        _Section(titles.get(name, name), prompt(assignment, name, result), list(marks))
-        for name, marks in groupby(result.answers, key=lambda mark: mark.exercise)
-    ]
 
 
 def _undecided(result: Result) -> Decimal:

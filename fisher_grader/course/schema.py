@@ -1,0 +1,45 @@
+"""The gradebook's tables. Each format is the statements that make it from the one before.
+
+A released format is never edited: gradebooks that hold it are in use.
+"""
+
+_FORMAT_1 = (
+    "CREATE TABLE settings (settings TEXT NOT NULL)",
+    "INSERT INTO settings VALUES ('{}')",
+    """CREATE TABLE students (
+        id TEXT PRIMARY KEY, student TEXT NOT NULL,
+        key TEXT NOT NULL, origin TEXT NOT NULL, entry TEXT NOT NULL, version TEXT NOT NULL,
+        digest TEXT NOT NULL, grader TEXT NOT NULL,
+        graded INTEGER NOT NULL, score TEXT NOT NULL, max_score TEXT NOT NULL,
+        flags TEXT NOT NULL, settled TEXT NOT NULL DEFAULT '[]',
+        revision INTEGER NOT NULL DEFAULT 1, published INTEGER NOT NULL DEFAULT 0)""",
+    "CREATE TABLE results (student TEXT PRIMARY KEY, brief TEXT NOT NULL, result TEXT NOT NULL)",
+    """CREATE TABLE answers (
+        student TEXT, answer TEXT, digest TEXT NOT NULL, status TEXT NOT NULL, score TEXT NOT NULL,
+        max_score TEXT NOT NULL, graded INTEGER NOT NULL, PRIMARY KEY (student, answer)) WITHOUT ROWID""",
+    "CREATE INDEX answers_for_review ON answers (student, answer) WHERE status = 'review' AND graded",
+    # With no foreign key, so that a mark outlives its submission and its exercise.
+    """CREATE TABLE manual_marks (
+        student TEXT, answer TEXT, score TEXT, comment TEXT NOT NULL, digest TEXT NOT NULL,
+        max_score TEXT NOT NULL, PRIMARY KEY (student, answer)) WITHOUT ROWID""",
+)
+
+_FORMAT_2 = (
+    # Students with the same numbers share a wording.
+    "CREATE TABLE wordings (id TEXT PRIMARY KEY, wording TEXT NOT NULL)",
+    "ALTER TABLE students ADD COLUMN wording TEXT NOT NULL DEFAULT ''",
+    # Format 1 hashed submissions in another way, so its digests say nothing about today's files.
+    "UPDATE students SET digest = '', version = ''",
+    # One save by one person, which may mark a whole pile. Rows are only ever added.
+    "CREATE TABLE saves (id INTEGER PRIMARY KEY, marker TEXT NOT NULL, time TEXT)",
+    # What each save made of each answer. A comment of NULL stands for a mark that was taken back.
+    """CREATE TABLE mark_history (
+        student TEXT, answer TEXT, save INTEGER REFERENCES saves, score TEXT, comment TEXT, digest TEXT,
+        max_score TEXT, PRIMARY KEY (student, answer, save)) WITHOUT ROWID""",
+    "ALTER TABLE manual_marks ADD COLUMN save INTEGER NOT NULL DEFAULT 1",
+    "INSERT INTO saves SELECT 1, '', NULL FROM manual_marks LIMIT 1",
+    """INSERT INTO mark_history
+        SELECT student, answer, save, score, comment, digest, max_score FROM manual_marks""",
+)
+
+FORMATS = (_FORMAT_1, _FORMAT_2)
