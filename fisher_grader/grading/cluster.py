@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -74,18 +74,22 @@ def grade_on_cluster(
 
 def _check_cluster(client: Any, address: str) -> None:
     """The scheduler unpickles each job before it passes it on, so it needs our package as workers do."""
+    _check_package(client.run_on_scheduler, f"The scheduler at {address}")
     try:
         client.wait_for_workers(1, timeout=_FIRST_WORKER_TIMEOUT_S)
     except TimeoutError as error:
         raise GraderError(f"The scheduler at {address} has no workers.") from error
-    for run, where in (client.run_on_scheduler, "The scheduler"), (client.run, "A worker of the scheduler"):
-        try:
-            run(pkgutil.resolve_name, f"{__name__}:__name__")
-        except ImportError as error:
-            raise GraderError(
-                f"{where} at {address} cannot load fisher-grader ({error}). "
-                "Install the same version on the scheduler and on every worker."
-            ) from error
+    _check_package(client.run, f"A worker of the scheduler at {address}")
+
+
+def _check_package(run: Callable[..., object], where: str) -> None:
+    try:
+        run(pkgutil.resolve_name, f"{__name__}:__name__")
+    except ImportError as error:
+        raise GraderError(
+            f"{where} cannot load fisher-grader ({error}). "
+            "Install the same version on the scheduler and on every worker."
+        ) from error
 
 
 def _results(

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from fisher_grader.grading.judging import ungraded
-from fisher_grader.reports import github
+from fisher_grader.reports import github, gradescope
 from fisher_grader.reports.formats import FORMATS
 from fisher_grader.reports.source_lines import source_lines
 from fisher_grader.result import Result
@@ -117,6 +117,13 @@ def test_gradescope_gets_the_points_and_plain_text(assignment):
     assert document["output_format"] == document["test_output_format"] == "text"
     assert [test["status"] for test in document["tests"]] == ["passed", *["failed"] * 4, "passed"]
     assert len({test["number"] for test in document["tests"]}) == 6
+
+
+@pytest.mark.parametrize("visibility", ["hidden", "after_due_date", "after_published"])
+def test_gradescope_s_top_level_output_gives_no_hidden_mark_away(assignment, visibility):
+    document = json.loads(gradescope.render(QUOTING, assignment, SUBMISSION, visibility))
+    assert (document["visibility"], re.findall(r"\d", document["output"])) == (visibility, [])
+    assert "100%" in document["tests"][-1]["output"]
 
 
 @pytest.mark.parametrize("form", FORMATS)

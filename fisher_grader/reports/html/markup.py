@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from markupsafe import Markup, escape
 
 from fisher_grader.derivations.tex import LONGEST_FORMULA, macros_in
+from fisher_grader.notebook import COMMENT
 from fisher_grader.reports.html.tex import typeset
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ _INLINE_PIECE = r"\\text\{[^{}\ue000]*\} | \\[^\ue000] | [^$\\\n\ue000] | \n(?![
 _SPANS = re.compile(
     rf"""
       (?P<picture>{_PLACE})
-    | (?P<comment><!--.*?(?:-->|\Z))
+    | (?P<comment>{COMMENT.pattern})
     | (?P<kept>```[^{_PLACE}]*?(?:```|\Z) | `[^`\n{_PLACE}]+` | \\\$)
     | \$\$(?P<dollars>{_BODY})\$\$
     | \\\\?\[(?P<brackets>{_BODY})\\\\?\]
