@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from fisher_grader.values import Formula
+from fisher_grader.values import Formula, Frame, Members, Pairs
 
 
 def digest(*values: object) -> str:
@@ -30,6 +30,12 @@ def _pieces(value: object) -> Iterator[bytes]:
                 yield from _pieces(item)
         case dict():
             yield from _pieces(tuple(value.items()))
+        case Members(items):
+            yield from _pieces(("set", *sorted(map(digest, items))))
+        case Pairs(keys, items):
+            yield from _pieces(tuple(zip(keys, items, strict=True)))
+        case Frame(index, names, columns):
+            yield from _pieces((index, names, columns))
         case Formula(head, args):
             yield from _pieces((head, *args))
         case int() | Fraction():  # In hexadecimal, since Python will not print a huge integer in decimal.

@@ -27,6 +27,8 @@ ANSWER_COMMENT = re.compile(r"<!--\s*answer\s*:\s*`?(\w+)`?\s*-->", re.IGNORECAS
 _ANSWER_MAGIC = re.compile(r"\A(\s*)%%answer[ \t]+(\w+)")
 _PICTURE_LINK = re.compile(r"""(?:\]\(|src=["'])([^()"'\n]{1,300})""")
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_KERNELS = {"ir": "R", "julia": "Julia"}
+"""Colab may give only the kernel's name."""
 
 Kind = Literal["code", "markdown"]
 
@@ -54,6 +56,8 @@ class Cell:
 @dataclass(frozen=True)
 class Notebook:
     cells: tuple[Cell, ...]
+    other_language: str = ""
+    """What it says it is written in, such as `R` or `Python 2`, unless that is Python 3."""
 
     @property
     def code(self) -> dict[int, str]:
@@ -85,7 +89,8 @@ def read_notebook(data: bytes, files: Mapping[str, bytes] | None = None) -> Note
         raise GraderError(f"The notebook cannot be read: {_why_not_json(data, error)}") from error
     try:
         nodes = enumerate(_nodes(document), 1)
-        notebook = Notebook(tuple(_cell(number, node, files or {}) for number, node in nodes))
+        cells = tuple(_cell(number, node, files or {}) for number, node in nodes)
+        notebook = Notebook(cells, _other_language(document.get("metadata")))
     except GraderError:
         raise
     except Exception as error:  # nbformat answers a damaged structure with any kind of exception.
@@ -111,6 +116,21 @@ def _why_not_json(data: bytes, error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"it is cut short, or is not a notebook (the JSON breaks at line {error.lineno})."
     return "its JSON is nested too deeply, or holds a number that is too long."
+
+
+def _other_language(metadata: Any) -> str:
+    def entry(section: str, key: str) -> str:
+        try:
+            return re.sub(r"[^\w+#. -]", "", metadata[section][key])[:30]
+        except (LookupError, TypeError):
+            return ""
+
+    kernel = entry("kernelspec", "name")
+    for language in (entry("kernelspec", "language"), entry("language_info", "name"), _KERNELS.get(kernel)):
+        if language and "python" not in language.casefold():
+            return language
+    version = entry("language_info", "version") or kernel.removeprefix("python")
+    return "Python 2" if version.partition(".")[0] == "2" else ""
 
 
 def _nodes(document: dict[str, Any]) -> list[Any]:

@@ -110,6 +110,8 @@ class Result(msgspec.Struct, frozen=True):
     """The student whose numbers it was marked on. None stands for the lesson's."""
     spoiled: bool = False
     """The machine got in the way, as by a full disk. Grading again may settle what went to a person."""
+    redraws: tuple[tuple[str, int], ...] = ()
+    """Which draws of that student's numbers were dealt, where it was not the first."""
 
     @classmethod
     def of(

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from fisher_grader.execution import libraries, magics
+from fisher_grader.execution import compatibility, libraries, magics
 from fisher_grader.execution.job import Cause
 from fisher_grader.execution.messages import MAX_MISHAPS, Mishap
 from fisher_grader.execution.mishaps import CELL_PREFIX, cell_file, clip, describe, is_hosted
@@ -26,9 +26,10 @@ _HOUSEKEEPING = re.compile(r"\bchdir\(|\.show\(|\bpip\b.*\binstall\b")
 """Python's spellings of `%cd`, a display and `%pip`. They suit the student's machine, and compute nothing."""
 _SEEKS_SHELL = re.compile(r"\b(import IPython|from IPython|init_session)\b")
 """These ask IPython itself for the running shell, and fail if there is none."""
+_CONVERTS = re.compile(r"\b(float|int|complex)\(")
 _PATCHABLE = ("input", "open", "print", "__import__")
 _BUILTINS = {name: value for name, value in vars(builtins).items() if name not in _PATCHABLE}
-_BUILTINS |= {"exit": sys.exit, "quit": sys.exit, "__IPYTHON__": True}
+_BUILTINS |= {"exit": sys.exit, "quit": sys.exit, "__IPYTHON__": True, **compatibility.BUILTINS}
 """These are put back after each statement, since the later cells and the answers depend on them."""
 
 
@@ -89,7 +90,7 @@ class Interpreter:
 
     def describe(self, error: BaseException) -> Mishap:
         mishap = describe(error, self._is_own)
-        if (origin := self._origin(error)) and origin.library:
+        if (origin := self._origin(error)) and origin.cause in (Cause.MISSING_LIBRARY, Cause.ELSEWHERE):
             return replace(mishap, cause=origin.cause, library=origin.library)
         return mishap
 
@@ -105,11 +106,14 @@ class Interpreter:
         tree = magics.parse_plain(source, file)
         statements = (tree or ast.parse(magics.to_python(self._started_shell(), source), file)).body
         shown = statements[-1] if statements and not source.rstrip().endswith(";") else None
+        converts = _CONVERTS.search(source)
         for statement in statements:
             if self._stop_line is not None and statement.lineno >= self._stop_line:
                 return
             self._place = (file, statement.lineno)
             self.on_statement(statement.lineno)
+            if converts:
+                compatibility.allow_one_entry_arrays(statement)
             for part in _one_import_each(statement):
                 self._attempt(part, is_shown=statement is shown)
 
@@ -124,15 +128,14 @@ class Interpreter:
             else:
                 self._execute(ast.Module([statement], []), "exec")
         except Exception as error:
-            if not (is_import or self._blames_machine(error, statement)):
-                raise
             mishap = replace(self.describe(error), cell_went_on=True)
+            if not (is_import or mishap.cause is Cause.ELSEWHERE or self._blames_machine(error, statement)):
+                raise
             if mishap.library and any(map(is_hosted, libraries.imported_by(statement))):
                 mishap = replace(mishap, cause=Cause.EXCEPTION, library="")
             self._mishaps.append(mishap)
             self._lost.update(dict.fromkeys(_bound_by(statement), mishap))
-        if is_import:
-            libraries.adapt()
+        libraries.adapt()
 
     def _forget_own_folders(self) -> None:
         """Python sees a new module by its folder's time, and we can write two in one tick of that clock."""
@@ -140,6 +143,8 @@ class Interpreter:
             del sys.path_importer_cache[folder]
 
     def _blames_machine(self, error: Exception, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.Expr | ast.Assign) and libraries.is_from_plotting(error):
+            return True
         if isinstance(error, OSError):
             return isinstance(statement, ast.Expr) and bool(_HOUSEKEEPING.search(ast.unparse(statement)))
         return isinstance(error, ImportError) or self._origin(error) is not None
@@ -169,7 +174,7 @@ class Interpreter:
             self.namespace.update(zip(("_", "__", "___"), self._recent, strict=True))
 
     def _origin(self, error: BaseException) -> Mishap | None:
-        """The failed import that this error merely follows from, as `drive.mount()` does off Colab."""
+        """The passed-over statement that this error follows from, as `drive.mount()` does off Colab."""
         if isinstance(error, NameError) and error.name:
             return self._lost.get(error.name) or self._lost.get("*")
         return None

@@ -44,6 +44,12 @@ class Cause(StrEnum):
     """The code asked for the network, another process or a file that is not its own."""
     NOT_RUN = "not run"
     """The notebook's time was spent before this cell or call."""
+    ELSEWHERE = "elsewhere"
+    """It may well work on the student's machine, which has other files or other versions of the libraries."""
+    CAPPED = "capped"
+    """The host has less memory to give than the assignment allows, and the code may have needed more."""
+    MACHINE = "machine"
+    """This machine spoiled the run: its disk was full, or it killed or stalled the process."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Failure:
     kind: str
     """The exception's class, such as `IndexError`. Empty if there was no exception."""
     detail: str
-    """For `EXCEPTION` and `MISSING_LIBRARY`, the exception's message. Otherwise what the cell or call did,
+    """For `EXCEPTION`, `ELSEWHERE` and `MISSING_LIBRARY`, the exception's message. Otherwise what happened,
     as in "timed out after 30 s". From a call it may quote the arguments."""
     frames: str = ""
     """The student's own frames of the traceback: only cell numbers, line numbers and their source."""
@@ -84,3 +90,11 @@ class Run:
     defined: Sequence[str] = ()
     """Every name that the notebook bound, for spotting a near miss."""
     confinement: str = "none"
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether the machine got in the way, so that another run may go better."""
+        outcomes = (outcome for calls in self.outcomes.values() for outcome in calls)
+        return any(
+            isinstance(it, Failure) and it.cause is Cause.MACHINE for it in (*self.failures, *outcomes)
+        )

@@ -10,8 +10,10 @@ from functools import cache, wraps
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
+from fisher_grader.execution.compatibility import adapt_packages
 from fisher_grader.execution.magics import ignore, needs_shell
 
 _REHEARSALS = {
@@ -118,6 +120,12 @@ def rehearsals() -> list[str]:
 
 
 def adapt() -> None:
+    """Fit whatever has been loaded since the last call to running here."""
+    _quieten_matplotlib()
+    adapt_packages()
+
+
+def _quieten_matplotlib() -> None:
     """Spare Matplotlib the work for figures that nobody sees. A saved figure is still drawn."""
     matplotlib: Any = sys.modules.get("matplotlib")
     if matplotlib is None or matplotlib.use is ignore:
@@ -137,6 +145,12 @@ def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
             save(*arguments, **options)
 
     return attempt
+
+
+def is_from_plotting(error: BaseException) -> bool:
+    """Whether the error arose in drawing, as for a style or a colour map that this machine lacks."""
+    modules = (str(frame.f_globals.get("__name__")) for frame, _ in walk_tb(error.__traceback__))
+    return any(module.partition(".")[0] in ("matplotlib", "mpl_toolkits", "seaborn") for module in modules)
 
 
 def close_figures() -> None:

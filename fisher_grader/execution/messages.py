@@ -43,6 +43,7 @@ class Start(Message, frozen=True):
     limits: Limits
     names: tuple[str, ...]
     modules: tuple[str, ...]
+    files: tuple[bytes, ...]
 
 
 class RunCell(Message, frozen=True):
@@ -94,9 +95,13 @@ class Value(Message, frozen=True):
     mishap: Mishap | None = None
 
 
-def send(channel: socket.socket, message: Message) -> None:
+def framed(message: Message) -> bytes:
     data = msgspec.msgpack.encode(message)
-    channel.sendall(_LENGTH.pack(len(data)) + data)
+    return _LENGTH.pack(len(data)) + data
+
+
+def send(channel: socket.socket, message: Message) -> None:
+    channel.sendall(framed(message))
 
 
 def receive(read: Callable[[int], bytes], decoder: msgspec.msgpack.Decoder[_T], limit: int = 2**32) -> _T:

@@ -1,18 +1,26 @@
 """From an exception in a student's code to a record of what went wrong, and where."""
 
 import errno
+import re
 import socket
 import sys
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import FrameType
 
 from fisher_grader.execution.job import Cause, Failure
 from fisher_grader.execution.messages import MAX_PLACES, MAX_TEXT, Mishap, Place
+from fisher_grader.execution.versions import may_work_elsewhere
 
 CELL_PREFIX = "<cell "
 _HOSTED_MODULES = ("google.colab", "kaggle_secrets", "fisher_grader")
 """No instructor could install these for a student, so their absence is nobody's fault."""
+_UNLOADABLE = re.compile(
+    r"cannot open shared object file|failed to map segment|DLL load failed|^dlopen\(|Could not find module"
+)
+"""How each system says that it could not load a compiled library."""
+_MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENFILE)
 
 
 def describe(error: BaseException, is_own: Callable[[FrameType], bool]) -> Mishap:
@@ -28,11 +36,12 @@ def describe(error: BaseException, is_own: Callable[[FrameType], bool]) -> Misha
     places = [(clip(file), line) for file, line in dict.fromkeys(places)]
     del places[1 : max(1, len(places) - MAX_PLACES + 1)]
     library = _missing_library(error)
-    cause = Cause.MISSING_LIBRARY if library else _cause(error)
+    cause = Cause.MISSING_LIBRARY if library else _cause(error, is_own)
     kind, message = clip(type(error).__name__), _message(error)
     detail = {
         Cause.MEMORY: "ran out of memory",
         Cause.DISK: "ran out of disk space",
+        Cause.MACHINE: f"met a fault of the grading machine ({kind}: {message})",
         Cause.DENIED: f"was refused a file, a process or the network ({kind}: {message})",
     }.get(cause, message)
     return Mishap(cause, kind, clip(detail), tuple(places), clip(library))
@@ -59,7 +68,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _cause(error: BaseException) -> Cause:
+def _cause(error: BaseException, is_own: Callable[[FrameType], bool]) -> Cause:
     for link in _chain(error):
         if isinstance(link, MemoryError):
             return Cause.MEMORY
@@ -67,13 +76,20 @@ def _cause(error: BaseException) -> Cause:
             return Cause.DENIED
         if isinstance(link, OSError) and link.errno == errno.ENOMEM:
             return Cause.MEMORY
-        if isinstance(link, OSError) and link.errno in (errno.EFBIG, errno.ENOSPC):
+        if isinstance(link, OSError) and link.errno == errno.EFBIG:
             return Cause.DISK
+        if isinstance(link, OSError) and link.errno in _MACHINE_FAULTS:
+            return Cause.MACHINE
+    with suppress(Exception):  # A student's exception can fail even to print.
+        if any(isinstance(e, FileNotFoundError) or may_work_elsewhere(e, is_own) for e in _chain(error)):
+            return Cause.ELSEWHERE
     return Cause.EXCEPTION
 
 
 def _missing_library(error: BaseException) -> str:
     """The package that this machine lacks. A misspelt part of an installed package is not one."""
+    if isinstance(error, ImportError | OSError) and _UNLOADABLE.search(_message(error)):
+        return "a compiled library"
     if not isinstance(error, ImportError):
         return ""
     for link in _chain(error):

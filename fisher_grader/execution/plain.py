@@ -5,6 +5,7 @@ from array import ArrayType
 from collections import deque
 from collections.abc import Iterator, Mapping, MappingView
 from dataclasses import replace
+from datetime import date, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -16,9 +17,20 @@ import numpy.typing as npt
 # By name, so that a notebook that patches NumPy does not change how its answers are read.
 from numpy import asarray, fromiter
 
-from fisher_grader.values import MAX_ITEMS, Budget, Opaque, Plain, TooLarge, bounded, to_formula
+from fisher_grader.values import (
+    MAX_ITEMS,
+    Budget,
+    Frame,
+    Members,
+    Opaque,
+    Pairs,
+    Plain,
+    TooLarge,
+    bounded,
+    to_formula,
+)
 
-_COLLECTIONS = (list, tuple, set, frozenset, range, deque, MappingView, ArrayType)
+_COLLECTIONS = (list, tuple, range, deque, MappingView, ArrayType)
 
 
 def to_plain(value: object) -> Plain:
@@ -34,6 +46,25 @@ def to_plain(value: object) -> Plain:
 def drained(result: object) -> object:
     """A function's result, as its caller would unpack it. A variable's iterator is not ours to use up."""
     return tuple(islice(result, MAX_ITEMS + 1)) if isinstance(result, Iterator) else result
+
+
+def restored(argument: Plain) -> Any:
+    """An argument for a student's function, with the sets, dicts and frames that the author gave."""
+    match argument:
+        case tuple():
+            return tuple(map(restored, argument))
+        case dict():
+            return {key: restored(item) for key, item in argument.items()}
+        case Members(items):
+            return set(items)
+        case Pairs(keys, items):
+            return dict(zip(keys, restored(items), strict=True))
+        case Frame(index, names, columns, is_series):
+            import pandas as pd
+
+            frame = pd.DataFrame(dict(enumerate(columns)), pd.Index(index.tolist()))
+            return frame[0].rename(names[0]) if is_series else frame.set_axis(pd.Index(names), axis=1)
+    return argument
 
 
 def _opaque(value: object) -> Opaque:
@@ -75,10 +106,13 @@ def _convert(value: Any, budget: Budget, depth: int) -> Plain:
         case complex():
             return complex.__complex__(value)
         case Mapping():
-            return {
-                str(_convert(key, budget, depth + 1)): _convert(item, budget, depth + 1)
-                for key, item in value.items()
-            }
+            keys = tuple(_convert(key, budget, depth + 1) for key in value)
+            items = tuple(_convert(item, budget, depth + 1) for item in value.values())
+            pairs = zip(keys, items, strict=True)
+            by_text = {key: item for key, item in pairs if isinstance(key, str)}
+            return by_text if len(by_text) == len(keys) else Pairs(keys, items)
+        case set() | frozenset():
+            return Members(tuple(_convert(item, budget, depth + 1) for item in value))
     if isinstance(value, _COLLECTIONS):
         return tuple(_convert(item, budget, depth + 1) for item in value)  # type: ignore[union-attr]
     return _from_library(value, budget, depth)
@@ -107,12 +141,35 @@ def _from_library(value: Any, budget: Budget, depth: int) -> Plain:
         return _from_array(value.toarray(), budget, depth)
     if _is_from(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
         return _from_array(np.where(value.mask, np.nan, value.data), budget, depth)
+    if _is_from(value, "pandas", "DataFrame", "Series"):
+        labelled = [(value.name, value)] if value.ndim == 1 else list(value.items())
+        names = tuple(_convert(_cell(name), budget, depth + 1) for name, _ in labelled)
+        index, *columns = (_from_column(one, budget, depth + 1) for _, one in [(0, value.index), *labelled])
+        return Frame(index, names, tuple(columns), value.ndim == 1)
     if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
         return _from_array(asarray(value), budget, depth)
     return _opaque(value)
 
 
-def _from_array(array: npt.NDArray[Any], budget: Budget, depth: int) -> Plain:
+def _from_column(column: Any, budget: Budget, depth: int) -> npt.NDArray[Any]:
+    array = asarray(column)
+    if array.dtype.kind not in "biufc":
+        budget.spend(depth, 8 * array.size)
+        array = fromiter(map(_cell, column), dtype=object, count=array.size)
+    return _from_array(array, budget, depth)
+
+
+def _cell(value: Any) -> Any:
+    """A frame's cell or label, with a gap as None and a date or a bin as text."""
+    if isinstance(value, tuple):
+        return tuple(map(_cell, value))
+    if sys.modules["pandas"].isna(value) is True:
+        return None
+    timed = isinstance(value, date | time | timedelta) or _is_from(value, "pandas", "Period", "Interval")
+    return str(value).removesuffix(" 00:00:00") if timed else value
+
+
+def _from_array(array: npt.NDArray[Any], budget: Budget, depth: int) -> npt.NDArray[Any]:
     if array.dtype.kind in "biufc":
         budget.spend(depth, array.nbytes)
         return array.astype(array.dtype.newbyteorder("="), order="C")

@@ -7,14 +7,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import msgspec
 
 from fisher_grader.errors import GraderError
 from fisher_grader.execution import launch, scratch
+from fisher_grader.execution.clock import TICK_S, Clock
 from fisher_grader.execution.confinement import Policy
 from fisher_grader.execution.job import Cause, Job, Limits
 from fisher_grader.execution.libraries import imports_of
@@ -25,18 +26,21 @@ from fisher_grader.execution.messages import (
     Message,
     Start,
     Started,
+    framed,
     receive,
-    send,
 )
 
 Launcher: TypeAlias = Callable[[Policy, socket.socket], launch.Stop]
 _Reply = TypeVar("_Reply", bound=Message)
+_T = TypeVar("_T")
 _decoder = cache(msgspec.msgpack.Decoder)
 
-_START_TIMEOUT_S = 300
-"""The first start on a machine compiles the libraries and lists the fonts."""
-_WATCH_S = 0.05
-"""How often the disk is measured during a step."""
+_START_TIMEOUT_S = 30
+"""A start is never charged, so it has ten times this: the first compiles libraries and lists fonts."""
+_PATIENCE, _GRACE_S = 10, 20
+"""A step that has not had its allowance in ten times as long, and 20 s more, is stalled by the machine."""
+_SENT_FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGXCPU", "SIGBUS")
+"""No slip in a notebook raises these. The system sends them when it is short of memory, time or disk."""
 _QUICK_S = 0.002
 """A step this quick can have written little, so the disk is not measured after it."""
 
@@ -56,6 +60,8 @@ class Lost(Exception):
     def to_exit(cls, code: int, limits: Limits) -> Self:
         if code == OUT_OF_MEMORY:
             return cls.to_exhaustion(Cause.MEMORY, limits)
+        if any(-code == getattr(signal, name, None) for name in _SENT_FROM_OUTSIDE):
+            return cls(Cause.MACHINE, f"was stopped by the grading machine ({signal.strsignal(-code)})")
         if code < 0:
             return cls(Cause.CRASH, f"crashed Python ({signal.strsignal(-code)})")
         return cls(Cause.CRASH, f"made Python exit (code {code})")
@@ -73,7 +79,10 @@ class Process:
         self._channel = channel
         self._limits = limits
         self._pid = self._room = 0
-        self._deadline = self._next_watch = 0.0
+        self._timeout_s = self._next_watch = 0.0
+        self.clock = Clock(0)
+        """The time of the latest request."""
+        channel.settimeout(TICK_S)
 
     @property
     def line(self) -> int:
@@ -84,8 +93,9 @@ class Process:
 
     def start(self, job: Job, names: tuple[str, ...]) -> None:
         modules = tuple(imports_of(job.cells.values()))
+        folder, line_file = os.fsencode(self.folder), os.fsencode(_line_file(self.folder))
         request = Start(
-            os.fsencode(self.folder), os.fsencode(_line_file(self.folder)), self._limits, names, modules
+            folder, line_file, self._limits, names, modules, tuple(map(scratch.spelling, job.files))
         )
         try:
             started = self.ask(request, Started, _START_TIMEOUT_S)
@@ -99,32 +109,41 @@ class Process:
     def ask(self, request: Message, reply: type[_Reply], timeout_s: float) -> _Reply:
         """Raises `Lost` if no proper reply comes in time."""
         now = time.monotonic()
-        self._deadline, self._next_watch = now + timeout_s, now + _WATCH_S
+        self.clock, self._timeout_s, self._next_watch = Clock(self._pid), timeout_s, now + TICK_S
         try:
-            self._channel.settimeout(timeout_s)
-            send(self._channel, request)
-            self._channel.settimeout(_WATCH_S)
-            answer: _Reply = receive(self._read, _decoder(reply), MAX_MESSAGE_BYTES)
-        except TimeoutError:
-            raise Lost(Cause.TIMEOUT, f"timed out after {timeout_s:g} s") from None
+            unsent = memoryview(framed(request))
+            while unsent:
+                unsent = unsent[self._watching(self._channel.send, unsent) :]
+            read = partial(self._watching, self._channel.recv)
+            answer: _Reply = receive(read, _decoder(reply), MAX_MESSAGE_BYTES)
         except (EOFError, ConnectionError):
             raise Lost.to_exit(self.stop(), self._limits) from None
         except ValueError:
             raise Lost.to_nonsense() from None
+        finally:
+            self.clock.stop()
         if time.monotonic() > now + _QUICK_S:
             self._watch_disk()
         return answer
 
-    def _read(self, size: int) -> bytes:
-        while (now := time.monotonic()) < self._deadline:
-            if now >= self._next_watch:
+    def _watching(self, transfer: Callable[[Any], _T], argument: object) -> _T:
+        """Wait to send or to receive, with an eye on the time and the disk."""
+        while True:
+            if time.monotonic() >= self._next_watch:
+                self._watch_time()
                 self._watch_disk()
-                self._next_watch = time.monotonic() + _WATCH_S
+                self._next_watch = time.monotonic() + TICK_S
             try:
-                return self._channel.recv(size)
+                return transfer(argument)
             except TimeoutError:
                 continue
-        raise TimeoutError
+
+    def _watch_time(self) -> None:
+        self.clock.tick()
+        if self.clock.charged_s >= self._timeout_s:
+            raise Lost(Cause.TIMEOUT, f"timed out after {self._timeout_s:g} s")
+        if self.clock.waited_s >= _PATIENCE * self._timeout_s + _GRACE_S:
+            raise Lost(Cause.MACHINE, "was stalled, since the grading machine was paused or too busy")
 
     def _watch_disk(self) -> None:
         if self._pid and scratch.size(self.folder, self._pid, self._room) > self._room:

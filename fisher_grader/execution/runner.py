@@ -5,15 +5,14 @@ cell: the notebook starts again in a new process, and this time that cell stops 
 """
 
 import io
-import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fisher_grader.execution import codec
+from fisher_grader.execution import codec, scratch
 from fisher_grader.execution.confinement import Policy
 from fisher_grader.execution.job import Cause, Failure, Job, Run, Variable
 from fisher_grader.execution.messages import Call, CellRan, Fetch, ListNames, Mishap, Names, RunCell, Value
@@ -25,6 +24,8 @@ _EXHAUSTING = (Cause.MEMORY, Cause.DISK)
 """What was filled stays full, and would fail the cells that follow."""
 _NO_NEW_CELLS_AFTER, _GIVE_UP_AFTER = 2, 4
 """Multiples of the notebook's time limit. Running cells again is not charged to it, but must end."""
+_LONGEST_START_S = 2
+"""What a new process counts for at most, on the way to those multiples."""
 
 
 @dataclass(frozen=True)
@@ -33,31 +34,43 @@ class Runner:
 
     policy: Policy
     launcher: Launcher
+    memory_mb: int | None = None
+    """The most that this host can give a notebook, where that may be less than a job allows."""
 
     def run(self, job: Job) -> Run:
         """Raises `GraderError` if the machine fails, and never for what a student does."""
         # JSON lets a notebook hold lone surrogates, which no encoding can carry.
         cells = {number: _text(source.encode(errors="replace")) for number, source in job.cells.items()}
-        progress = _Progress(replace(job, cells=cells))
+        limits = replace(
+            job.limits, memory_mb=min(job.limits.memory_mb, self.memory_mb or job.limits.memory_mb)
+        )
+        is_capped = limits != job.limits
+        job = replace(job, cells=cells, limits=limits)
+        progress = _Progress(job, is_capped=is_capped)
         while not progress.is_over:
+            began = time.monotonic()
             with started(self.launcher, self.policy, job, progress.names) as process, suppress(Lost):
-                progress.advance(process)
+                progress.advance(process, min(time.monotonic() - began, _LONGEST_START_S))
         return progress.result(str(self.policy.protections))
 
 
 class _Progress:
     """What is known of a job so far. It outlasts each process that works on it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, *, is_capped: bool) -> None:
         self.names = tuple(dict.fromkeys([*job.names, *job.calls]))
         self._job, self._limits = job, job.limits
-        self._began = math.inf
-        """When the first process was ready. The wait for a cold server is not the student's."""
+        self._is_capped = is_capped
+        self._numbers = {cell_file(number): number for number in job.cells}
+        self._all_seconds = 0.0
+        """With the restarts, and the cells that were run again."""
         self._finished = False
         self._tried: set[int] = set()
         self._cell_seconds = self._call_seconds = 0.0
         self._fatal: dict[int, Failure] = {}
         self._failures: dict[int, list[Failure]] = {}
+        self._unplaced: list[Failure] = []
+        """What befell the process while its answers were being read."""
         self._bindings: dict[str, list[int]] = defaultdict(list)
         self._defined: Sequence[str] | None = None
         self._values: dict[str, Plain] = {}
@@ -70,11 +83,11 @@ class _Progress:
         return self._finished or self._has_taken(_GIVE_UP_AFTER)
 
     def _has_taken(self, multiple: int) -> bool:
-        return time.monotonic() - self._began > multiple * self._limits.notebook_timeout_s
+        return self._all_seconds > multiple * self._limits.notebook_timeout_s
 
-    def advance(self, process: Process) -> None:
+    def advance(self, process: Process, start_s: float) -> None:
         """Go as far as this process lasts. Each loss is recorded, so the next process gets further."""
-        self._began = min(self._began, time.monotonic())
+        self._all_seconds += start_s if self._tried else 0
         self._bindings.clear()
         for number, source in self._job.cells.items():
             if self.is_over:
@@ -98,6 +111,7 @@ class _Progress:
         for number in self._job.cells:
             failures += self._failures.get(number, [])
             failures += [self._fatal[number]] if number in self._fatal else []
+        failures += self._unplaced
         for name in self._functions():
             self._fail_remaining_calls(name, self._not_run(None))
         variables = {
@@ -117,7 +131,6 @@ class _Progress:
         if stop_line == 1:
             self._failures.pop(number, None)
             return
-        began = time.monotonic()
         try:
             reply = process.ask(RunCell(number, source, stop_line), CellRan, self._limits.cell_timeout_s)
             failures = [self._failure(mishap, process, number) for mishap in reply.mishaps]
@@ -127,11 +140,12 @@ class _Progress:
             last_line = stop_line - 1 if stop_line else source.count("\n") + 1
             line = max(1, min(process.line, last_line))
             frames = self._frames([(cell_file(number), line)], process)
-            self._fatal[number] = Failure(lost.cause, number, line, "", lost.detail, frames)
+            self._fatal[number] = self._loss(lost, number, line, frames)
             raise
         finally:
             self._tried.add(number)
-            self._cell_seconds += time.monotonic() - began if is_new else 0
+            self._cell_seconds += process.clock.charged_s if is_new else 0
+            self._all_seconds += process.clock.charged_s
         self._failures[number] = failures
         for name in set(reply.rebound).intersection(self.names):
             self._bindings[name].append(number)
@@ -139,14 +153,25 @@ class _Progress:
     def _list_names(self, process: Process) -> None:
         # If even this is fatal, the next process goes by the names that the cells were seen to bind.
         self._defined = tuple(self._bindings)
-        self._defined = process.ask(ListNames(), Names, self._limits.call_timeout_s).names
+        with self._reading():
+            self._defined = process.ask(ListNames(), Names, self._limits.call_timeout_s).names
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Lost as lost:
+            if (failure := self._loss(lost)).cause in (Cause.MACHINE, Cause.CAPPED):
+                self._unplaced.append(failure)
+            raise
 
     def _unfetched(self) -> list[str]:
         return [name for name in self.names if name in (self._defined or ()) and name not in self._values]
 
     def _fetch(self, process: Process, name: str) -> None:
         try:
-            reply = process.ask(Fetch(name), Value, self._limits.call_timeout_s)
+            with self._reading():
+                reply = process.ask(Fetch(name), Value, self._limits.call_timeout_s)
             self._values[name] = _decode(reply, Budget())
         except Lost as lost:
             self._values[name] = Opaque("value", refusal=f"reading it {lost.detail}")
@@ -161,7 +186,6 @@ class _Progress:
         for arguments in self._job.calls[name][len(outcomes) : count]:
             if self._call_seconds >= self._limits.notebook_timeout_s:
                 return
-            began = time.monotonic()
             try:
                 reply = process.ask(Call(name, codec.encode(arguments)), Value, self._limits.call_timeout_s)
                 outcome = self._failure(reply.mishap, process) if reply.mishap else _decode(reply, budget)
@@ -169,14 +193,24 @@ class _Progress:
                     raise Lost.to_exhaustion(outcome.cause, self._limits)
             except Lost as lost:
                 cell = self._bindings[name][-1] if self._bindings[name] else None
-                self._fail_remaining_calls(name, Failure(lost.cause, cell, None, "", lost.detail))
+                self._fail_remaining_calls(name, self._loss(lost, cell))
                 raise
             finally:
-                self._call_seconds += time.monotonic() - began
+                self._call_seconds += process.clock.charged_s
+                self._all_seconds += process.clock.charged_s
             outcomes.append(outcome)
 
     def _fail_remaining_calls(self, name: str, failure: Failure) -> None:
         self._outcomes[name] += [failure] * (len(self._job.calls[name]) - len(self._outcomes[name]))
+
+    def _loss(
+        self, lost: Lost, cell: int | None = None, line: int | None = None, frames: str = ""
+    ) -> Failure:
+        # Compiled code that is refused memory often crashes.
+        if self._is_capped and lost.cause in (Cause.MEMORY, Cause.CRASH):
+            detail = f"{lost.detail}, on a host that has less memory to give than the assignment allows"
+            return Failure(Cause.CAPPED, cell, line, "", detail, frames)
+        return Failure(lost.cause, cell, line, "", lost.detail, frames)
 
     def _not_run(self, cell: int | None) -> Failure:
         detail = f"was not run, since the notebook's {self._limits.notebook_timeout_s:g} s were spent"
@@ -184,8 +218,12 @@ class _Progress:
 
     def _failure(self, mishap: Mishap, process: Process, cell: int | None = None) -> Failure:
         """A cell's failure is placed at its own statement, and a call's where it was raised."""
-        numbers = {cell_file(number): number for number in self._job.cells}
-        in_cells = [(numbers[file], line) for file, line in mishap.places if file in numbers]
+        if mishap.kind == "OSError" and mishap.cause is Cause.EXCEPTION and scratch.is_full(process.folder):
+            # `np.save` says only how few bytes were written.
+            mishap = Mishap(
+                Cause.MACHINE, mishap.kind, "found the grading machine's disk full", mishap.places
+            )
+        in_cells = [(self._numbers[file], line) for file, line in mishap.places if file in self._numbers]
         if cell is None:
             cell, line = in_cells[-1] if in_cells else (None, None)
         else:
@@ -196,12 +234,11 @@ class _Progress:
 
     def _frames(self, places: Sequence[tuple[str, int]], process: Process) -> str:
         """The lines come from our copy of the source, so a traceback cannot carry anything else out."""
-        cells = {cell_file(number): number for number in self._job.cells}
         frames = []
         for file, line in places:
             name = Path(file.removeprefix(str(process.folder))).as_posix().lstrip("/")
-            if file in cells:
-                name, source = f"Cell {cells[file]}", self._job.cells[cells[file]]
+            if (number := self._numbers.get(file)) is not None:
+                name, source = f"Cell {number}", self._job.cells[number]
             else:
                 source = _text(self._job.files.get(name, b""))
             if source and 1 <= line <= len(lines := source.split("\n")):

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from subprocess import Popen
+from subprocess import Popen, TimeoutExpired
 from typing import TYPE_CHECKING, Self
 
 from fisher_grader.errors import GraderError
@@ -31,11 +31,15 @@ class Sandbox:
     """A context in which to run notebooks. Entering returns at once, while the libraries load.
 
     `hidden` folders stay unreadable even if they lie among the libraries. `preload` names modules to load
-    once for all notebooks: see `imports_of`.
+    once for all notebooks: see `imports_of`. `memory_mb` is the most that the host can give a notebook.
     """
 
     def __init__(
-        self, confine: Confine = Confine.REQUIRED, hidden: Sequence[Path] = (), preload: Iterable[str] = ()
+        self,
+        confine: Confine = Confine.REQUIRED,
+        hidden: Sequence[Path] = (),
+        preload: Iterable[str] = (),
+        memory_mb: int | None = None,
     ) -> None:
         self.protections = Protections() if confine is Confine.OFF else Protections.available()
         if confine is Confine.REQUIRED and not self.protections.complete:
@@ -44,9 +48,28 @@ class Sandbox:
             )
         self._hidden = tuple(str(Path(folder).resolve()) for folder in hidden)
         self._modules = set(preload)
+        self._memory_mb = memory_mb
         self._server: Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
+        try:
+            self._open()
+        except OSError as error:
+            raise GraderError(
+                f"No notebook can be run, since the sandbox could not start: {error}."
+            ) from error
+        return self
+
+    def revive(self) -> None:
+        """Start afresh if the server has been killed. Runners from before are of no more use."""
+        if self._server:
+            # Its forks may be seen to die a moment before it does.
+            with suppress(TimeoutExpired, OSError):
+                self._server.wait(0.05)
+                self._stack.close()
+                self._open()
+
+    def _open(self) -> None:
         with ExitStack() as stack:
             root = stack.enter_context(scratch.root())
             if self.protections.spare_user:
@@ -60,7 +83,6 @@ class Sandbox:
                 stack.callback(self._server.terminate)
                 self._send(self._modules)
             self._stack = stack.pop_all()
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
@@ -81,7 +103,7 @@ class Sandbox:
     def runner(self) -> "Runner":
         from fisher_grader.execution.runner import Runner
 
-        return Runner(self._policy, launch.fork if self._server else launch.fresh)
+        return Runner(self._policy, launch.fork if self._server else launch.fresh, self._memory_mb)
 
     def prove(self) -> None:
         """Run the self-test, and raise `GraderError` if student code could get out."""

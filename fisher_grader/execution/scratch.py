@@ -57,10 +57,14 @@ def _is_abandoned(folder: Path) -> bool:
     return time.time() - status.st_mtime > 24 * 3600
 
 
+def spelling(name: str) -> bytes:
+    """The notebook spells its file names in UTF-8, whatever our own locale is."""
+    return name.encode(errors="surrogateescape")
+
+
 def fill(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
-        # The notebook spells its file names in UTF-8, whatever our own locale is.
-        path = (folder / os.fsdecode(name.encode(errors="surrogateescape"))).resolve()
+        path = (folder / os.fsdecode(spelling(name))).resolve()
         if not path.is_relative_to(folder):
             raise GraderError(f"The file {name!r} would lie outside the notebook's folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +88,10 @@ def size(folder: Path, pid: int, limit: float = math.inf) -> int:
                 status = descriptor.stat()
                 total += _room_taken(status) if status.st_nlink == 0 else 0
     return total
+
+
+def is_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < 2**20
 
 
 def _room_taken(status: os.stat_result) -> int:

@@ -38,7 +38,8 @@ from fisher_grader.execution.messages import (
     send,
 )
 from fisher_grader.execution.mishaps import clip
-from fisher_grader.execution.plain import drained, to_plain
+from fisher_grader.execution.paths import SuppliedFiles
+from fisher_grader.execution.plain import drained, restored, to_plain
 from fisher_grader.values import MAX_BYTES, Budget
 
 _START = msgspec.msgpack.Decoder(Start)
@@ -96,6 +97,8 @@ def _move_in(start: Start, interpreter: Interpreter) -> None:
     place = next(installed, len(sys.path))
     sys.path[place:place] = ["", folder]
     interpreter.own_files += (folder,)
+    if start.files:
+        SuppliedFiles(folder, map(os.fsdecode, start.files)).install()
     libraries.seed()
     # The collector was off while the libraries loaded, and need never look at what they made.
     gc.freeze()
@@ -151,7 +154,7 @@ class _Notebook:
         arguments = codec.decode(call.arguments, Budget(sys.maxsize))
         assert isinstance(arguments, tuple)
         try:
-            return _reply_with(drained(self._namespace[call.name](*arguments)))
+            return _reply_with(drained(self._namespace[call.name](*restored(arguments))))
         except BaseException as error:
             return Value(b"", self._interpreter.describe(error))
         finally:
@@ -175,6 +178,7 @@ def prepare(policy: Policy) -> tuple[Confiner, Interpreter]:
     # An editable install puts a whole checkout on the path, solutions and all.
     sys.path[:] = filter(policy.is_library, sys.path)
     interpreter.install()
+    libraries.adapt()
     return confiner, interpreter
 
 

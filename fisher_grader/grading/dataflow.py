@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from fisher_grader.execution.job import Failure
-from fisher_grader.grading.statements import Function, Statement, binding_lines, statements
-
-__all__ = ["Blame", "Dataflow", "binding_lines"]
+from fisher_grader.grading.statements import Function, Statement, statements
 
 
 class Dataflow:

@@ -1,7 +1,7 @@
 """What a notebook and its run hold for each answer, before any mathematics is judged."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -10,12 +10,14 @@ from itertools import chain
 from fisher_grader.execution.job import Cause, Failure, Run
 from fisher_grader.grading.dataflow import Blame, Dataflow
 from fisher_grader.grading.statements import binding_lines
-from fisher_grader.grading.written import Written, written_answers
+from fisher_grader.grading.written import NEAR_LABEL, Stray, Written, stray_text, written_answers
 from fisher_grader.notebook import PROMPT_COMMENT, Notebook
 from fisher_grader.result import Work
 from fisher_grader.values import Opaque, Plain
 
 _PLACEHOLDER = Opaque("ellipsis")
+_UNTRACEABLE = (Cause.MACHINE, Cause.CAPPED)
+"""These can strike anywhere, as while a file is written or an answer is read, so they touch every name."""
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,17 @@ class Found:
 
 
 class Evidence:
-    """Looks answers up in one submission. `ours` holds the names that the assignment asks for or supplies."""
+    """Looks answers up in one submission.
 
-    def __init__(self, notebook: Notebook, run: Run, ours: Iterable[str]) -> None:
+    `ours` holds the names that the assignment asks for or supplies, and `asks` the wording of each question.
+    `is_whole` is false when only some of the exercises are being marked.
+    """
+
+    def __init__(
+        self, notebook: Notebook, run: Run, ours: Iterable[str], asks: Mapping[str, str], *, is_whole: bool
+    ) -> None:
+        self.other_language = notebook.other_language
+        self._asks, self._is_whole = asks, is_whole
         self._notebook = notebook
         self._run = run
         self._our_names = ours
@@ -54,6 +64,15 @@ class Evidence:
         work = Work(written.cell.number, written.line, "markdown", source, pictures)
         return Found(written.source if as_text else written.text, work, written)
 
+    def unlabelled(self, name: str) -> Work | None:
+        """Text that may be this written answer without its comment, the likeliest first."""
+        strays = sorted(self._stray_text, key=lambda stray: stray.question != name)
+        if not strays:
+            return None
+        source = "\n\n".join(stray.cell.source for stray in strays)
+        pictures = {link: address for stray in strays for link, address in stray.cell.pictures.items()}
+        return Work(strays[0].cell.number, 1, "markdown", source, pictures)
+
     def place_for(self, name: str) -> Work | None:
         """Where an answer that was not given should have been."""
         for written in reversed(self._written.get(name, [])):
@@ -70,23 +89,25 @@ class Evidence:
         """The mishaps, in order, that may have kept any of the names from its intended value."""
         if not self._run.failures:
             return []
-        return self._blame.behind(names, [name for name in names if name in self._run.outcomes])
+        behind = self._blame.behind(names, [name for name in names if name in self._run.outcomes])
+        return behind + [failure for failure in self._run.failures if failure.cause in _UNTRACEABLE][:1]
 
     def outcomes(self, name: str) -> Sequence["Plain | Failure"]:
         return self._run.outcomes.get(name, ())
 
-    def failed_calls(self, name: str) -> list[Failure]:
-        """A library is named only if the code spells it out, or an import could quote the marking data."""
-        failures = (outcome for outcome in self.outcomes(name) if isinstance(outcome, Failure))
-        return [
-            failure
-            if any(failure.library in source for source in self._code.values())
-            else replace(failure, library="a library")
-            for failure in failures
-        ]
+    def failed_calls(self, name: str, public: int = 0) -> Iterator[tuple[Failure, bool]]:
+        """Each failure, and whether it was one of the first `public` calls.
+
+        A library is named only if the code spells it out, or an import could quote the marking data.
+        """
+        for position, failure in enumerate(self.outcomes(name)):
+            if isinstance(failure, Failure):
+                is_named = any(failure.library in source for source in self._code.values())
+                yield failure if is_named else replace(failure, library="a library"), position < public
 
     def missing_libraries(self) -> list[str]:
-        failures = chain(self._run.failures, *map(self.failed_calls, self._run.outcomes))
+        calls = (failure for name in self._run.outcomes for failure, _ in self.failed_calls(name))
+        failures = chain(self._run.failures, calls)
         return sorted({failure.library for failure in failures if failure.cause is Cause.MISSING_LIBRARY})
 
     def oddities(self, name: str) -> Iterator[str]:
@@ -98,8 +119,13 @@ class Evidence:
             yield f"Cell {cells[-1]} overwrote the `{name}` of cell {cells[-2]}, and the last value counts."
         if written or (variable and not _is_placeholder(variable.value)):
             return
-        for near in get_close_matches(_plain(name), self._strays, n=1, cutoff=0.85):
-            yield f"If `{self._strays[near]}` is meant as the answer, rename it to `{name}`."
+        near = [self._own_names[it] for it in get_close_matches(_plain(name), self._own_names, cutoff=0.85)]
+        labels = [
+            label for label, places in self._written.items() if label not in self._ours and places[-1].text
+        ]
+        near = near or get_close_matches(name, labels, cutoff=NEAR_LABEL)
+        if near:
+            yield f"If `{near[0]}` is meant as the answer, rename it to `{name}`."
         for cell, lines in self._bindings.items():
             if name in lines and cell not in self._code:
                 yield f"Cell {cell} sets `{name}`, but it is not a code cell, so it was not run."
@@ -107,6 +133,10 @@ class Evidence:
     @cached_property
     def _ours(self) -> set[str]:
         return set(self._our_names)
+
+    @cached_property
+    def _stray_text(self) -> list[Stray]:
+        return list(stray_text(self._notebook, self._asks, is_whole=self._is_whole))
 
     @cached_property
     def _code(self) -> dict[int, str]:
@@ -122,7 +152,7 @@ class Evidence:
         return Dataflow(self._code).blame(self._run.failures)
 
     @cached_property
-    def _strays(self) -> dict[str, str]:
+    def _own_names(self) -> dict[str, str]:
         """The student's own names, by their plain spelling. What an import brought is not among them."""
         assigned = {name for cell in self._code for name in self._bindings.get(cell, ())}
         names = [*(name for name in self._run.defined if name in assigned), *self._written]

@@ -24,7 +24,8 @@ class Grader:
 
     `assignment` is a loaded assignment, a folder of specs, or None for the bundled course, and `only` picks
     some of its exercises. `hidden` names further paths that student code must never read. With a `scheduler`,
-    `grade_all` runs on that dask.distributed cluster.
+    `grade_all` runs on that dask.distributed cluster. `memory_mb` is the most that this machine can give a
+    notebook: what needs more, within the assignment's limit, goes to a person.
 
     Everything heavy is imported after the sandbox has been started, so that the two warm side by side.
     """
@@ -38,6 +39,7 @@ class Grader:
         jobs: int | None = None,
         hidden: Sequence[Path] = (),
         scheduler: str | None = None,
+        memory_mb: int | None = None,
     ) -> None:
         self._source = Path(assignment) if isinstance(assignment, str) else assignment
         self._only = only
@@ -45,6 +47,7 @@ class Grader:
         self._jobs = jobs or _cores()
         self._hidden = hidden
         self._scheduler = scheduler
+        self._memory_mb = memory_mb
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -91,7 +94,7 @@ class Grader:
             self._source if self._source is None or isinstance(self._source, Path) else self._source.folder
         )
         hidden = [*self._hidden, *([folder] if folder else [])]
-        return self._stack.enter_context(Sandbox(confine=self._confine, hidden=hidden))
+        return self._stack.enter_context(Sandbox(self._confine, hidden, memory_mb=self._memory_mb))
 
     @cached_property
     def _pool(self) -> "Pool":

@@ -6,12 +6,14 @@ from decimal import Decimal
 from fractions import Fraction
 from math import floor
 
+from msgspec.structs import replace as amended
+
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.digest import digest
 from fisher_grader.execution.job import Cause, Failure, Job, Run
 from fisher_grader.grading.evidence import Evidence, Found
-from fisher_grader.grading.mishaps import describe, traceback_of
+from fisher_grader.grading.mishaps import describe, traceback_of, without_quotes
 from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook, without_comments
 from fisher_grader.result import Mark, Result, Status, Work, tidy
@@ -22,7 +24,14 @@ from fisher_grader.variants import Variant
 Calls = dict[str, Sequence[tuple[Plain, ...]]]
 
 # These say nothing about whether the student's work is right, so they never cost a point without a person.
-_UNDESERVED = (Cause.MISSING_LIBRARY, Cause.DENIED, Cause.NOT_RUN)
+_UNDESERVED = (
+    Cause.MISSING_LIBRARY,
+    Cause.DENIED,
+    Cause.NOT_RUN,
+    Cause.ELSEWHERE,
+    Cause.CAPPED,
+    Cause.MACHINE,
+)
 _MOST_NOTED_FAILURES = 20
 
 
@@ -48,16 +57,23 @@ def judge(
     before_each: Callable[[str], None] = lambda name: None,
 ) -> Result:
     """Mark every answer. `before_each` is told each name; if it raises, that answer goes to a person."""
-    evidence = Evidence(notebook, run, _our_names(assignment, variant))
+    asks = {answer.name: answer.ask for _, answer in _answers(assignment)}
+    is_whole = len(assignment.exercises) == len(assignment.paths)
+    evidence = Evidence(notebook, run, _our_names(assignment, variant), asks, is_whole=is_whole)
     notes = [describe(failure) for failure in run.failures[:_MOST_NOTED_FAILURES]]
     if len(run.failures) > len(notes):
         notes.append(f"{len(run.failures) - len(notes)} more cells failed.")
     marks = []
     for exercise, answer in _answers(assignment):
         found = evidence.find(answer.name, as_text=answer.check.written)
+        unlabelled = evidence.unlabelled(answer.name) if answer.check.written and not found else None
         try:
             before_each(answer.name)
-            judgement = _judgement(answer, found, evidence, variant)
+            judgement = (
+                _lost_marker(answer, unlabelled)
+                if unlabelled
+                else _judgement(answer, found, evidence, variant)
+            )
         except Exception as error:  # The one boundary: a fault of ours is never a student's zero.
             reason = f"{type(error).__name__}: {error}"[:200]
             judgement = Judgement(
@@ -67,21 +83,21 @@ def judge(
             oddities = list(evidence.oddities(answer.name))
             notes += oddities
             judgement = _with(judgement, *oddities)
-        work = found.work if found else evidence.place_for(answer.name)
-        identity = digest(answer.name, variant.student, _substance(answer, found, notebook, run))
+        work = found.work if found else unlabelled or evidence.place_for(answer.name)
+        identity = digest(answer.name, variant.student, _substance(answer, found, unlabelled, notebook, run))
         marks.append(_mark(exercise, answer, judgement, work, identity))
-    flags = [
-        f"The notebook imports {library}, which is not installed on the grading machine."
-        for library in evidence.missing_libraries()
-    ]
-    return Result.of(
-        student,
-        marks,
-        notes=notes,
-        flags=flags,
-        confinement=run.confinement,
-        variant=variant.student,
+    flags = list(_flags(evidence))
+    result = Result.of(
+        student, marks, notes=notes, flags=flags, confinement=run.confinement, variant=variant.student
     )
+    return amended(result, spoiled=run.spoiled and not result.complete, redraws=variant.redraws)
+
+
+def _flags(evidence: Evidence) -> Iterator[str]:
+    for library in evidence.missing_libraries():
+        yield f"The notebook imports {library}, which is not installed on the grading machine."
+    if evidence.other_language and not evidence.other_language.startswith("Python"):
+        yield f"The notebook is written in {evidence.other_language}, and only Python can be run."
 
 
 def ungraded(assignment: Assignment, student: str, cause: str, content: bytes) -> Result:
@@ -119,22 +135,44 @@ def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant:
         return _with(replace(judgement, status=Status.REVIEW), remark)
 
     failures = evidence.failures_behind((answer.name, *answer.check.reads))
-    # A function has no need of the world outside, and what it was denied may spell out the marking data.
-    calls = [failure for failure in evidence.failed_calls(answer.name) if failure.cause is not Cause.DENIED]
-    for failure in (*failures, *calls):
-        if failure.cause in _UNDESERVED:
-            return Judgement(Status.REVIEW, f"{describe(failure)} A person will look.", judgement.share)
+    if excuse := next(_excuses(answer, failures, evidence), None):
+        return Judgement(Status.REVIEW, f"{excuse} A person will look.", judgement.share)
     if not failures:
         return judgement
     first = failures[0]
     if judgement.status is Status.MISSING:
         judgement = Judgement(Status.ERROR, describe(first), traceback=traceback_of(first))
     else:
-        judgement = _with(judgement, f"It may be unfinished: cell {first.cell} did not run to its end.")
+        judgement = _with(judgement, f"It may be unfinished: {_what_was_lost(first)}.")
     if not judgement.mistake and (explanation := answer.check.explain_failure(first)):
         mistake, remark = explanation
         return _with(replace(judgement, mistake=mistake), remark)
     return judgement
+
+
+def _excuses(answer: Answer, failures: Sequence[Failure], evidence: Evidence) -> Iterator[str]:
+    """Reasons, other than a mistake of the student's, why their code may not have given the right answer."""
+    if evidence.other_language and (failures or not answer.check.written):
+        yield f"The notebook is written in {evidence.other_language}, and was run as Python 3."
+    yield from (describe(failure) for failure in failures if failure.cause in _UNDESERVED)
+    for failure, is_public in evidence.failed_calls(answer.name, answer.check.public_calls):
+        # A function has no need of the world outside, so a refusal is no excuse.
+        if failure.cause in _UNDESERVED and failure.cause is not Cause.DENIED:
+            yield describe(failure if is_public else without_quotes(failure))
+
+
+def _what_was_lost(failure: Failure) -> str:
+    if failure.cell_went_on:
+        return f"line {failure.line} of cell {failure.cell} failed"
+    return f"cell {failure.cell} did not run to its end"
+
+
+def _lost_marker(answer: Answer, text: Work) -> Judgement:
+    return Judgement(
+        Status.REVIEW,
+        f"No answer was found under this name, but cell {text.cell} has text that belongs to no answer, so a "
+        f"person will look. If that is your answer, put this line back at its top: {answer.stub}",
+    )
 
 
 def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
@@ -160,11 +198,15 @@ def _with(judgement: Judgement, *remarks: str) -> Judgement:
     return replace(judgement, message=" ".join([judgement.message, *remarks]))
 
 
-def _substance(answer: Answer, found: Found | None, notebook: Notebook, run: Run) -> object:
+def _substance(
+    answer: Answer, found: Found | None, unlabelled: Work | None, notebook: Notebook, run: Run
+) -> object:
     """All that a person's mark for this answer could rest on."""
+    if unlabelled:
+        return unlabelled.source.split(), unlabelled.pictures
     if found and found.work and found.work.kind == "markdown":
         return without_comments(found.work.source).split(), found.work.pictures
-    if run.failures:
+    if run.failures or notebook.other_language:
         # What a failed cell may have touched can be judged only from the rest of the notebook.
         return [cell.source for cell in notebook.cells]
     if found is None:

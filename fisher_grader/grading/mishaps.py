@@ -1,5 +1,6 @@
 """Put a cell's mishap into words."""
 
+from dataclasses import replace
 from textwrap import shorten
 
 from fisher_grader.execution.job import Cause, Failure
@@ -14,11 +15,23 @@ def describe(failure: Failure) -> str:
     match failure.cause:
         case Cause.EXCEPTION:
             what = f"raised {failure.kind}: {detail}" if detail else f"raised {failure.kind}"
+        case Cause.ELSEWHERE:
+            what = f"raised {failure.kind}: {detail}. It may work with other files or versions than ours"
         case Cause.MISSING_LIBRARY:
             what = f"imports {failure.library}, which is not installed on the grading machine"
         case _:
             what = detail
     return f"{where} {what}.{' The rest of the cell ran.' if failure.cell_went_on else ''}"
+
+
+def without_quotes(failure: Failure) -> Failure:
+    """The failure of a call on marking data, without the words in which the function could spell it out."""
+    details = {
+        Cause.ELSEWHERE: "the message is kept back",
+        Cause.NOT_RUN: "was not tried in full, for lack of time",
+    }
+    detail = details.get(failure.cause, "ran short of something that the grading machine should have given")
+    return replace(failure, kind="an error", detail=detail)
 
 
 def traceback_of(failure: Failure) -> str:

@@ -1,4 +1,4 @@
-"""Share submissions out among judging workers, and replace a worker that dies."""
+"""Share submissions out among judging workers, and try again when the machine spoils a run."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -62,10 +62,10 @@ class Pool:
         return Task(submission, notebook, in_class)
 
     def _start(self, task: Task) -> None:
-        worker = self._idle.pop() if self._idle else Worker(self._assignment, self._sandbox.runner())
+        worker = self._idle.pop() if self._idle else Worker(self._assignment)
         self._busy[worker] = task
         with suppress(OSError):  # If it has died, `_finish_one` finds out.
-            worker.connection.send(task)
+            worker.connection.send((self._sandbox.runner(), task))
 
     def _finish_one(self) -> Result:
         while True:
@@ -77,11 +77,25 @@ class Pool:
             except (EOFError, OSError):
                 worker.stop()
                 if worker.judging in task.fatal:
-                    cause = "The grader's own process was killed twice while it worked on this notebook."
+                    cause = (
+                        "The grader's own process was killed again and again as it worked on this notebook."
+                    )
                     return ungraded(
                         self._assignment, task.submission.student, cause, task.submission.notebook
                     )
-                self._start(replace(task, fatal=task.fatal | {worker.judging}))
-            else:
-                self._idle.append(worker)
+                self._start(_after_death(task, worker))
+                continue
+            self._idle.append(worker)
+            if task.is_retry or (result.graded and not result.spoiled):
                 return result
+            self._sandbox.revive()
+            self._start(replace(task, is_retry=True))
+
+
+def _after_death(task: Task, worker: Worker) -> Task:
+    """An answer that ran out of time would do so again. Any other death may be the machine's doing."""
+    if worker.timed_out:
+        return replace(task, fatal=task.fatal | {worker.judging})
+    if task.is_retry:
+        return replace(task, fatal=task.fatal | {worker.judging}, spoiled=True)
+    return replace(task, is_retry=True)

@@ -19,10 +19,11 @@ import msgspec
 from fisher_grader.assignment import Assignment, load_assignment
 from fisher_grader.execution.runner import Runner
 from fisher_grader.grading.judging import job_for, judge, ungraded
+from fisher_grader.grading.ownership import Ownership
 from fisher_grader.notebook import Notebook
 from fisher_grader.result import Result
 from fisher_grader.submission import Submission
-from fisher_grader.variants import stamped
+from fisher_grader.variants import Variant
 
 # Processor time, so that a busy machine changes no mark. The engines give up long before this.
 ANSWER_TIMEOUT_S = 20
@@ -37,18 +38,19 @@ class Task:
     """The student's id is known, and is not just the name of a file that they are checking."""
     fatal: frozenset[str] = frozenset()
     """Answers whose judging has killed a worker."""
+    is_retry: bool = False
+    spoiled: bool = False
+    """One of those workers was killed from outside, and not for its time."""
 
 
 class Worker:
-    def __init__(self, assignment: Assignment, runner: Runner) -> None:
+    def __init__(self, assignment: Assignment) -> None:
         context = multiprocessing.get_context("fork") if _FORKS else multiprocessing.get_context("spawn")
         self.connection, far_end = context.Pipe()
         self._judging = context.RawArray(c_char, 256)
         names = [exercise.name for exercise in assignment.exercises]
         load = (lambda: assignment) if _FORKS else partial(_load_again, assignment.folder, names)
-        self._process = context.Process(
-            target=_serve, args=(load, runner, far_end, self._judging), daemon=True
-        )
+        self._process = context.Process(target=_serve, args=(load, far_end, self._judging), daemon=True)
         self._process.start()
         far_end.close()
 
@@ -56,6 +58,11 @@ class Worker:
     def judging(self) -> str:
         """The answer that it is judging, or died on. Empty if none."""
         return self._judging.value.decode(errors="ignore")
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether it ended by spending the time for one answer."""
+        return sys.platform != "win32" and self._process.exitcode == -signal.SIGVTALRM
 
     def stop(self) -> None:
         self._process.kill()
@@ -67,11 +74,10 @@ def _load_again(folder: Path, names: list[str]) -> Assignment:
     return load_assignment(folder).only(names)
 
 
-def _serve(
-    load: Callable[[], Assignment], runner: Runner, connection: Connection, judging: "Array[c_char]"
-) -> None:
+def _serve(load: Callable[[], Assignment], connection: Connection, judging: "Array[c_char]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its workers.
     assignment = load()
+    ownership = Ownership(assignment)
     gc.freeze()  # What is loaded by now lives for good, and visiting it would copy the parent's memory.
     parent = multiprocessing.parent_process()
     assert parent is not None
@@ -83,9 +89,9 @@ def _serve(
             raise TimeoutError("it took too much time or memory")
 
     while parent.sentinel not in wait([connection, parent.sentinel]):
-        task: Task = connection.recv()
+        runner, task = connection.recv()
         try:
-            result = _grade(assignment, runner, task, partial(before_each, task.fatal))
+            result = _grade(assignment, ownership, runner, task, partial(before_each, task.fatal))
         except Exception as error:  # One notebook must not stop a class.
             cause = f"The grader failed on this notebook ({type(error).__name__}: {error})."
             result = ungraded(assignment, task.submission.student, cause, task.submission.notebook)
@@ -100,24 +106,25 @@ def _limit_processor_time(seconds: float) -> None:
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
 
 
-def _grade(assignment: Assignment, runner: Runner, task: Task, before_each: Callable[[str], None]) -> Result:
+def _grade(
+    assignment: Assignment,
+    ownership: Ownership,
+    runner: Runner,
+    task: Task,
+    before_each: Callable[[str], None],
+) -> Result:
     submission, notebook = task.submission, task.notebook
-    owner, flags = _whose_numbers(assignment, task)
-    variant = assignment.variant(owner)
-    run = runner.run(job_for(assignment, variant, notebook, submission.files))
+    owner = ownership.of(notebook, (*submission.aliases, submission.student), in_class=task.in_class)
+    run = runner.run(job_for(assignment, owner.variant, notebook, submission.files))
     _limit_processor_time(ANSWER_TIMEOUT_S)
-    result = judge(assignment, variant, submission.student, notebook, run, before_each)
-    return msgspec.structs.replace(result, notes=submission.notes + result.notes, flags=flags + result.flags)
 
+    def mark_on(exercises: Assignment, variant: Variant) -> Result:
+        return judge(exercises, variant, submission.student, notebook, run, before_each)
 
-def _whose_numbers(assignment: Assignment, task: Task) -> tuple[str | None, tuple[str, ...]]:
-    """The student whose variant the notebook is marked on, and a flag if that is not as it should be."""
-    owner = stamped(cell.source for cell in task.notebook.cells)
-    if not task.in_class:
-        return owner, ()
-    ids = (*task.submission.aliases, task.submission.student)
-    if owner is None and assignment.personal:
-        return ids[0], ("The notebook carries no variant, so it was marked on the student's own numbers.",)
-    if owner is not None and owner.casefold() not in map(str.casefold, ids):
-        return owner, (f"The notebook carries the variant of {owner}, and was marked on those numbers.",)
-    return owner, ()
+    result = ownership.settle(mark_on(assignment, owner.variant), owner, mark_on)
+    return msgspec.structs.replace(
+        result,
+        notes=submission.notes + result.notes,
+        flags=owner.flags + result.flags,
+        spoiled=result.spoiled or task.spoiled,
+    )

@@ -24,7 +24,7 @@ SLOW = 2
         ("raise ValueError('\\ud800' * 10**6)", Cause.EXCEPTION, "???"),
         ("import os; os._exit(0)", Cause.CRASH, "made Python exit (code 0)"),
         ("import os; os.abort()", Cause.CRASH, "crashed Python (Abort"),
-        ("import os; os.kill(os.getpid(), 9)", Cause.CRASH, "crashed Python (Killed"),
+        ("import os; os.kill(os.getpid(), 9)", Cause.MACHINE, "stopped by the grading machine (Killed"),
         ("import ctypes; ctypes.string_at(0)", Cause.CRASH, "Segmentation fault"),
         ("import os; os.closerange(0, 256)", Cause.CRASH, ""),
         ("import numpy; numpy.ones(10**11)", Cause.MEMORY, "ran out of memory (the limit is 100 MB)"),

@@ -8,7 +8,6 @@ from fractions import Fraction
 
 import msgspec
 import numpy as np
-import pandas as pd
 import pytest
 import scipy.sparse
 import sympy as sp
@@ -18,7 +17,7 @@ from hypothesis.extra import numpy as arrays
 
 from fisher_grader.execution import codec, messages
 from fisher_grader.execution.plain import to_plain
-from fisher_grader.values import Budget, Formula, Opaque, TooLarge
+from fisher_grader.values import Budget, Formula, Members, Opaque, Pairs, TooLarge
 
 
 def travel(value):
@@ -54,8 +53,8 @@ class AgreeableText(Agreeable, str):
         (sp.Symbol("c") * sp.pi, Formula("Mul", (Formula("Pi", ()), Formula("Symbol", ("c",))))),
         (sp.MatrixSymbol("w", 2, 1), Formula("MatrixSymbol", ("w", 2, 1))),
         (Decimal("Infinity"), float("inf")),
-        (namedtuple("Pair", "a b")([1], {2}), ((1,), (2,))),
-        ({0: range(2)}, {"0": (0, 1)}),
+        (namedtuple("Pair", "a b")([1], {2}), ((1,), Members((2,)))),
+        ({0: range(2)}, Pairs((0,), ((0, 1),))),
         ({"k": 1}.values(), (1,)),
         (array("d", [1]), (1.0,)),
         (b"oak", "oak"),
@@ -77,8 +76,6 @@ def test_a_value_arrives_plain(value, expected):
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
-        (pd.DataFrame({"a": [1.0], "b": [2.0]}), np.array([[1.0, 2.0]])),
-        (pd.Series(["oak", "ash"]), np.array(["oak", "ash"], dtype=object)),
         (np.array(["oak", "ash"]), np.array(["oak", "ash"])),
         (np.array([1, 2], dtype=">i4"), np.array([1, 2], dtype="i4")),
         (np.arange(4).reshape(2, 2).T, np.array([[0, 2], [1, 3]])),

@@ -86,7 +86,8 @@ def test_a_notebook_is_marked_on_its_variant_which_should_be_the_students(owner,
     cells = (stamp(variant), course.exercises[0].setup_for(variant), "mean = (a + b) / 2")
     results = submit(root, {"mine.ipynb": notebook(*cells)})
     assert (results["score"], results["visibility"]) == (2, "after_due_date")
-    assert ("variant of ben" in results["output"]) is flagged
+    assert ("variant of ben" in results["tests"][-1]["output"]) is flagged
+    assert "Correct so far" not in results["output"]
 
 
 @pytest.mark.parametrize(
@@ -109,8 +110,16 @@ def test_student_code_reaches_neither_specs_nor_results_nor_all_the_memory(host,
     for cell in cells:
         exec(cell)  # Each works for us.
     assert results["score"] == 2
-    assert [f"Cell {number}" in results["output"] for number in range(1, 7)] == [True] * 5 + [False]
+    assert [f"Cell {number}" in results["tests"][-1]["output"] for number in range(1, 7)] == [True] * 5 + [
+        False
+    ]
     assert ("unprivileged user" in results["extra_data"]["confinement"]) is bool(host)
+
+
+def test_what_needs_more_memory_than_the_container_has_goes_to_a_person(root):
+    results = submit(root, {"mine.ipynb": notebook("mean = len(bytes(600 * 2**20)) and 2.5")})
+    assert results["extra_data"]["needs_review"]
+    assert "less memory to give than the assignment allows" in results["tests"][0]["output"]
 
 
 def test_a_submission_without_a_notebook_is_told_so(root):

@@ -21,20 +21,17 @@ NOTEBOOK_TIMEOUT_S = 210
 def grade(root: Path) -> None:
     settings = json.loads((root / "source" / "settings.json").read_bytes())
     assignment = load_assignment(root / "source" / "assignment").only(settings["only"])
-    limits = replace(
-        assignment.limits,
-        memory_mb=min(assignment.limits.memory_mb, STUDENT_MEMORY_MB),
-        notebook_timeout_s=min(assignment.limits.notebook_timeout_s, NOTEBOOK_TIMEOUT_S),
-    )
-    assignment = replace(assignment, limits=limits)
+    timeout_s = min(assignment.limits.notebook_timeout_s, NOTEBOOK_TIMEOUT_S)
+    assignment = replace(assignment, limits=replace(assignment.limits, notebook_timeout_s=timeout_s))
     submission = _submission(root)
     hidden = [root / "source", root / "results"]
-    with Grader(assignment, confine=_confinement(), jobs=1, hidden=hidden) as grader:
+    with Grader(
+        assignment, confine=_confinement(), jobs=1, hidden=hidden, memory_mb=STUDENT_MEMORY_MB
+    ) as grader:
         (result,) = grader.grade_all([submission])
-    document = json.loads(render(result, assignment, submission)) | {"visibility": settings["visibility"]}
     # Replaced in one step, so that the file is valid whenever we are stopped.
     draft = root / "results" / "draft.json"
-    draft.write_text(json.dumps(document, indent=2))
+    draft.write_text(render(result, assignment, submission, settings["visibility"]))
     draft.replace(root / "results" / "results.json")
 
 

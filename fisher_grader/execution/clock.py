@@ -1,0 +1,55 @@
+"""The time that a student is charged: what their process spends computing or sleeping.
+
+Waiting for a processor or for the disk is free, and so is a pause of the process or of the whole machine.
+"""
+
+import sys
+import time
+from contextlib import suppress
+
+TICK_S = 0.05
+"""How often a running step is looked at."""
+
+
+class Clock:
+    """Times one step, from outside the process. A step that ends before the first tick costs no look."""
+
+    def __init__(self, pid: int) -> None:
+        self.charged_s = 0.0
+        self.waited_s = 0.0
+        """All the time that we have watched, which leaves out any pause of our own."""
+        self._pid = pid
+        self._last_tick = time.monotonic()
+        self._processor_s: float | None = None
+
+    def tick(self) -> None:
+        passed_s = self._advance()
+        if not self._pid:
+            return
+        import psutil
+
+        with suppress(psutil.Error):  # It has ended, which the next read finds out.
+            total_s = sum(psutil.Process(self._pid).cpu_times()[:2])
+            used_s = passed_s if self._processor_s is None else total_s - self._processor_s
+            self._processor_s = total_s
+            self.charged_s += max(used_s, passed_s) if self._is_asleep(used_s) else used_s
+
+    def stop(self) -> None:
+        """Charge for the last part of a tick, unseen."""
+        self.charged_s += self._advance()
+
+    def _advance(self) -> float:
+        last, self._last_tick = self._last_tick, time.monotonic()
+        passed_s = min(self._last_tick - last, 2 * TICK_S)
+        self.waited_s += passed_s
+        return passed_s
+
+    def _is_asleep(self, used_s: float) -> bool:
+        import psutil
+
+        process = psutil.Process(self._pid)
+        if sys.platform != "linux":
+            # Only Linux tells a process that sleeps from one that waits its turn.
+            return not used_s and process.status() != psutil.STATUS_STOPPED
+        threads = (psutil.Process(thread.id) for thread in process.threads())
+        return all(thread.status() == psutil.STATUS_SLEEPING for thread in threads)

@@ -1,0 +1,92 @@
+"""Running code that plainly works on other machines, although this one's libraries would refuse it."""
+
+import ast
+import builtins
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from fisher_grader.execution.versions import is_library
+
+_NUMPY_RENAMES = {
+    "mat": "asmatrix",
+    "row_stack": "vstack",
+    "trapz": "trapezoid",
+    "round_": "round",
+    "product": "prod",
+    "cumproduct": "cumprod",
+    "alltrue": "all",
+    "sometrue": "any",
+    "float_": "float64",
+    "complex_": "complex128",
+    "bool8": "bool_",
+    "unicode_": "str_",
+    **dict.fromkeys(("Inf", "Infinity", "infty", "PINF"), "inf"),
+    **dict.fromkeys(("NaN", "NAN"), "nan"),
+}
+"""Names that NumPy has dropped, and that meant exactly what another still does."""
+_NUMPY_BUILTINS = ("int", "float", "complex", "object", "str")
+"""`np.float` was Python's `float`."""
+_ONE_ENTRY = "__one_entry__"
+
+_adapted: set[str] = set()
+_modules_seen = 0
+
+
+def adapt_packages() -> None:
+    """Make `sympy.abc` work without its import. Otherwise it would only if a classmate had imported it."""
+    global _modules_seen
+    if _modules_seen == len(sys.modules):
+        return
+    _modules_seen = len(sys.modules)
+    for name in sys.modules.keys() - _adapted:
+        _adapted.add(name)
+        package = sys.modules.get(name)
+        if type(package) is ModuleType and "__path__" in vars(package) and is_library(name):
+            vars(package)["__getattr__"] = partial(_attribute, package, vars(package).get("__getattr__"))
+
+
+def _attribute(package: ModuleType, fallback: Callable[[str], Any] | None, name: str) -> Any:
+    """A name that the package does not hold. Libraries, which probe each other, get what they always did."""
+    is_for_student = not name.startswith("_") and not is_library(sys._getframe(1).f_globals.get("__name__"))
+    if is_for_student:
+        if package.__name__ == "numpy" and name in _NUMPY_BUILTINS:
+            return getattr(builtins, name)
+        if package.__name__ == "numpy" and name in _NUMPY_RENAMES:
+            return getattr(package, _NUMPY_RENAMES[name])
+        if name.isidentifier() and find_spec(f"{package.__name__}.{name}"):
+            part = import_module(f"{package.__name__}.{name}")
+            adapt_packages()
+            return part
+    if fallback:
+        return fallback(name)
+    raise AttributeError(f"module {package.__name__!r} has no attribute {name!r}")
+
+
+def allow_one_entry_arrays(statement: ast.stmt) -> None:
+    """Rewrite `float(w.T @ S @ w)` to work on a 1 × 1 array, as it did before NumPy 2.4."""
+    for node in list(ast.walk(statement)):
+        match node:
+            case ast.Call(func=ast.Name(id="float" | "int" | "complex"), args=[value]) if not isinstance(
+                value, ast.Starred
+            ):
+                call = ast.Call(ast.Name(_ONE_ENTRY, ast.Load()), [value], [])
+                node.args = [ast.fix_missing_locations(ast.copy_location(call, value))]
+
+
+def _one_entry(value: Any) -> Any:
+    import numpy as np
+
+    if not isinstance(value, np.ndarray):
+        return value
+    if value.size != 1:
+        raise TypeError("only length-1 arrays can be converted to Python scalars")
+    return np.asarray(value).reshape(())
+
+
+BUILTINS = {_ONE_ENTRY: _one_entry}
+"""What the rewritten code needs."""

@@ -1,0 +1,106 @@
+"""Tell a slip in a student's code from code that was written for another version of a library."""
+
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterable
+from types import FrameType, ModuleType
+
+_SAYS_SO = re.compile(
+    r"\b(was|were|been|is) (removed|a deprecated alias)|\bno longer\b|migration_guide"
+    r"|np\.matrix is not supported|only 0-dimensional arrays can be converted"
+)
+_UNKNOWN_IMPORT = re.compile(r"cannot import name '(\w+)'")
+_UNKNOWN_ARGUMENT = re.compile(
+    r"(\w+)[\w.<>]*\(\) (?:got an unexpected keyword argument '(\w+)'|takes .* positional argument)"
+)
+_GONE_FROM_NUMPY = {
+    *("alen", "asfarray", "asscalar", "in1d", "int0", "math", "msort", "rank", "warnings", "linalg"),
+    *("itemset", "newbyteorder", "ptp", "tostring", "interpolation", "newshape", "normed"),
+    *("Inf", "NaN", "alltrue", "cumproduct", "mat", "product", "row_stack", "sometrue", "trapz"),
+}
+"""NumPy says which of its names it has removed, but for these. So any other name that it lacks is a slip."""
+_NOT_IN_EVERY_PYTHON = {
+    *("Callable", "Iterable", "Mapping", "MutableMapping", "Sequence", "clock", "gcd", "getargspec"),
+    *("batched", "fma", "sumprod", "binomialvariate", "override"),
+}
+_SHORTEST_MISSPELLING = 5
+"""A shorter name is one letter from another by chance: pandas has removed `mad`, and keeps `max`."""
+
+
+def is_library(module: object) -> bool:
+    """Whether this is the name of a part of Python or of an installed library."""
+    top = str(module).partition(".")[0]
+    found = getattr(sys.modules.get(top), "__dict__", {})
+    return top in sys.stdlib_module_names or "-packages" in str(
+        found.get("__path__") or found.get("__file__")
+    )
+
+
+def may_work_elsewhere(error: BaseException, is_own: Callable[[FrameType], bool]) -> bool:
+    """True for `frame.append(row)` and `from scipy.misc import derivative`, and not for `np.zeroes(3)`."""
+    message = str(error)
+    if isinstance(error, SyntaxError):
+        # Python 3.12 lets an f-string hold its own kind of quotes.
+        return sys.version_info < (3, 12) and message.startswith("f-string")
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if is_own(frame)]
+    if not frames:
+        return False
+    if _SAYS_SO.search(message) or type(error).__name__ == "InvalidParameterError":
+        return True
+    names = frames[-1].f_globals
+    match error:
+        case AttributeError(name=str(name), obj=owner):
+            return _may_have_had(owner, name)
+        case ModuleNotFoundError(name=str(path)) if "." in path:
+            package, _, name = path.rpartition(".")
+            return _may_have_had(sys.modules.get(package), name)
+        case ImportError(name=str(package)) if found := _UNKNOWN_IMPORT.match(message):
+            return _may_have_had(sys.modules.get(package), found[1])
+        case NameError(name=str(name)):
+            # After `from numpy import *`, `mat` is a bare name.
+            return "asmatrix" in names and name in _GONE_FROM_NUMPY
+        case TypeError() if found := _UNKNOWN_ARGUMENT.match(message):
+            return _may_have_taken(names, found[1], found[2])
+    return False
+
+
+def _may_have_had(owner: object, name: str) -> bool:
+    kind = owner if isinstance(owner, type) else type(owner)
+    home = owner.__name__ if isinstance(owner, ModuleType) else str(kind.__module__)
+    library = home.partition(".")[0]
+    if library == "numpy":
+        return name in _GONE_FROM_NUMPY
+    if library in sys.stdlib_module_names:
+        return name in _NOT_IN_EVERY_PYTHON
+    return is_library(home) and not _is_misspelling(name, [*dir(owner), *_parts(owner)])
+
+
+def _parts(package: object) -> list[str]:
+    """Read from the disk, since which of them are loaded depends on the rest of the class."""
+    from pkgutil import iter_modules
+
+    folders = vars(package).get("__path__", ()) if isinstance(package, ModuleType) else ()
+    return [part.name for part in iter_modules(folders)]
+
+
+def _may_have_taken(names: dict[str, object], function: str, keyword: str | None) -> bool:
+    """Whether another version of the function may have taken the argument that this one refuses."""
+    if function in names and not is_library(getattr(names[function], "__module__", None)):
+        return False
+    if function.lstrip("_") in vars(sys.modules["numpy"]) or function in vars(sys.modules["builtins"]):
+        return keyword in _GONE_FROM_NUMPY
+    return True
+
+
+def _is_misspelling(name: str, known: Iterable[str]) -> bool:
+    """One letter more, less, changed or moved. A digit makes another name, as in `pinv2`."""
+
+    def shortenings(word: str) -> set[str]:
+        word = word.casefold()
+        return {word, *(word[:at] + word[at + 1 :] for at, letter in enumerate(word) if letter.isalpha())}
+
+    if not _SHORTEST_MISSPELLING <= len(name) <= 100:
+        return False
+    near = shortenings(name)
+    return any(other != name and not near.isdisjoint(shortenings(other)) for other in known)
