@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from fisher_grader.execution.job import Cause, Failure, Limits, Run, Variable
 from fisher_grader.execution.mishaps import describe, frame_text, to_failure
-from fisher_grader.execution.plain import drained, to_plain
+from fisher_grader.execution.plain import drained, restored, to_plain
 from fisher_grader.values import Plain
 
 _INSIST_S = 0.1
@@ -115,7 +115,7 @@ def _within(limit_s: float, call: Callable[[], "Plain | Failure"]) -> "Plain | F
 
 def _call(namespace: Mapping[str, Any], name: str, arguments: tuple[Plain, ...]) -> "Plain | Failure":
     try:
-        return to_plain(drained(namespace[name](*copy.deepcopy(arguments))))
+        return to_plain(drained(namespace[name](*restored(copy.deepcopy(arguments)))))
     except (Exception, SystemExit) as error:
         mishap = describe(error, lambda frame: frame.f_globals is namespace)
         frames = [

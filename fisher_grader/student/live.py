@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from fisher_grader.errors import GraderError
 from fisher_grader.execution.collect import collect
 from fisher_grader.execution.job import Run
 from fisher_grader.grading.judging import judge, plan
+from fisher_grader.grading.ownership import Ownership
 from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook
 from fisher_grader.reports.html.feedback import fragment
@@ -25,8 +26,9 @@ from fisher_grader.student import journal, magic
 from fisher_grader.student.agreement import agreed
 from fisher_grader.student.caveats import caveats
 from fisher_grader.student.hints import folded_hints
-from fisher_grader.student.session import read_session
+from fisher_grader.student.session import Session, read_session
 from fisher_grader.student.untouched import untouched
+from fisher_grader.variants import Variant
 
 # The one import with an effect: `from fisher_grader import check` must be all the set-up that Colab needs.
 if _shell := get_ipython():
@@ -72,12 +74,24 @@ def _checked(wanted: Iterable[object], folder: object, file: object) -> tuple[Re
     course = assignment.only(names)
     session = read_session(shell, _path(file, "notebook"))
     with untouched(shell.user_ns):
-        variant = course.variant(session.student, session.redraws)
-        run = collect(shell.user_ns, *plan(course, variant), course.limits)
-        live = judge(course, variant, session.student or "", session.notebook, _placed(run, session.notebook))
+        live = _judged(shell.user_ns, course, session)
     result = agreed(live, course, session, thorough=not names)
     notes = (*result.notes, *caveats(result, assignment, session, whole=not names))
     return msgspec.structs.replace(result, notes=notes), course
+
+
+def _judged(namespace: Mapping[str, object], course: Assignment, session: Session) -> Result:
+    """The marks for the kernel's variables, on the numbers that the notebook holds."""
+    ownership = Ownership(course)
+    owner = ownership.of(
+        session.everything, [session.saved.path.stem] if session.saved else [], in_class=False
+    )
+    run = _placed(collect(namespace, *plan(course, owner.variant), course.limits), session.notebook)
+
+    def mark_on(exercises: Assignment, variant: Variant) -> Result:
+        return judge(exercises, variant, variant.student or "", session.notebook, run)
+
+    return ownership.settle(mark_on(course, owner.variant), owner, mark_on)
 
 
 def _path(value: object, option: str) -> Path | None:

@@ -13,7 +13,6 @@ from fisher_grader.errors import GraderError
 from fisher_grader.notebook import ANSWER_COMMENT, MAX_BYTES, Cell, Notebook, read_notebook
 from fisher_grader.student import journal
 from fisher_grader.student.journal import Entry
-from fisher_grader.variants import Redraws, read_stamp
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,12 @@ class Session:
     """The code that the kernel has run."""
     unsaved: frozenset[Entry]
     """Of that, what is newer than the file and has no known place in it."""
-    student: str | None
-    """Whose variant the notebook carries."""
-    redraws: Redraws
+
+    @property
+    def everything(self) -> Notebook:
+        """The notebook and then the unsaved code, newest first: all that can say whose numbers it holds."""
+        unsaved = (Cell(0, "code", entry.source) for entry in reversed(self.ran) if entry in self.unsaved)
+        return Notebook((*self.notebook.cells, *unsaved))
 
 
 def read_session(shell: InteractiveShell, path: Path | None = None) -> Session:
@@ -65,9 +67,7 @@ def read_session(shell: InteractiveShell, path: Path | None = None) -> Session:
             unsaved.add(entry)
         else:
             typed[ANSWER_COMMENT.findall(cell.source)[0]] = cell
-    notebook = Notebook((*cells.values(), *typed.values()))
-    stamp = read_stamp([*(cell.source for cell in notebook.cells), *(entry.source for entry in ran[::-1])])
-    return Session(saved, notebook, ran, frozenset(unsaved), *stamp)
+    return Session(saved, Notebook((*cells.values(), *typed.values())), ran, frozenset(unsaved))
 
 
 def _place(entry: Entry, cell: Cell, saved: Saved) -> int | None:

@@ -2,10 +2,11 @@
 
 import pytest
 
-from fisher_grader import read_submission
+from fisher_grader import load_assignment, read_submission
 from fisher_grader.student.journal import Entry
 from fisher_grader.student.lineage import Lineage
 from tests.notebooks import code, notebook
+from tests.student.course import write_course
 from tests.student.proofs import PROOF, SCALE, SLIP, proof_cell
 
 RATIO = "'ratio-along-diagonal'"
@@ -113,6 +114,20 @@ def test_a_new_magic_cell_is_warned_of_a_draft(kernel, save):
     save(proof_cell(SLIP))
     kernel.run(f"%%answer proof_scale\n{PROOF}", "not-yet-saved")
     assert "cell 1 answers `proof_scale` too" in kernel.result(SCALE).notes[0]
+
+
+def test_the_shared_answer_does_not_pass_once_the_variant_comment_is_deleted(kernel, save, tmp_path):
+    folder = write_course(tmp_path / "means")
+    with (folder / "assignment.toml").open("a") as settings:
+        settings.write("\npersonal = true")
+    course = load_assignment(folder)
+    cells = [course.exercises[0].setup_for(course.deal("ada")), "mean = 2.5"]
+    save(*cells)
+    for cell in cells:
+        kernel.run(cell)
+    mark = mark_of(kernel.result(f"'mean', assignment={str(folder)!r}"), "mean")
+    assert (mark.status, mark.score) == ("review", 0)
+    assert "fisher-grader variant" in mark.message
 
 
 def recipe(*cells):
