@@ -74,7 +74,7 @@ def _checked(wanted: Iterable[object], folder: object, file: object) -> tuple[Re
     course = assignment.only(names)
     session = read_session(shell, _path(file, "notebook"))
     with untouched(shell.user_ns):
-        live = _judged(shell.user_ns, course, session)
+        live = _judged(shell.user_ns, course, session.without_strays(magic.answer_names(assignment)))
     result = agreed(live, course, session, thorough=not names)
     notes = (*result.notes, *caveats(result, assignment, session, whole=not names))
     return msgspec.structs.replace(result, notes=notes), course

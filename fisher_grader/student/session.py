@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,6 +46,11 @@ class Session:
         """The notebook and then the unsaved code, newest first: all that can say whose numbers it holds."""
         unsaved = (Cell(0, "code", entry.source) for entry in reversed(self.ran) if entry in self.unsaved)
         return Notebook((*self.notebook.cells, *unsaved))
+
+    def without_strays(self, names: Collection[str]) -> "Session":
+        """Leaves out a new `%%answer` cell under any other name, since it has no number to point to."""
+        cells = (c for c in self.notebook.cells if c.number or ANSWER_COMMENT.findall(c.source)[0] in names)
+        return replace(self, notebook=Notebook(tuple(cells)))
 
 
 def read_session(shell: InteractiveShell, path: Path | None = None) -> Session:

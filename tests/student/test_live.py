@@ -152,7 +152,9 @@ def test_any_other_argument_is_told_what_to_give(kernel, argument):
 @pytest.mark.parametrize("name", ["proof_scal", "proof_scaling", "Proof_Scale"])
 def test_a_mistyped_answer_gets_a_suggestion_at_once_and_in_the_check(kernel, name):
     assert "Did you mean `proof_scale`?" in kernel.run(f"%%answer {name}\n{PROOF}")[-1]["stderr"]
-    assert any(f"`{name}`" in note and "`proof_scale`" in note for note in kernel.result(SCALE).notes)
+    result = kernel.result(SCALE)
+    assert result.answers[0].status == "missing"
+    assert result.notes[0] == f"No answer is called `{name}`. Did you mean `proof_scale`?"
 
 
 def test_after_a_rename_a_restart_is_advised(kernel, folder):
