@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from fisher_grader.execution.versions import is_library
 
@@ -48,6 +48,9 @@ def adapt_packages() -> None:
         package = sys.modules.get(name)
         if type(package) is ModuleType and "__path__" in vars(package) and is_library(name):
             vars(package)["__getattr__"] = partial(_attribute, package, vars(package).get("__getattr__"))
+    # `frame["a"][0] = 1` worked until pandas 3. Now it does nothing, with a warning that may be turned off.
+    if chained := getattr(sys.modules.get("pandas.errors"), "ChainedAssignmentError", None):
+        chained.__init__ = _refuse
 
 
 def _attribute(package: ModuleType, fallback: Callable[[str], Any] | None, name: str) -> Any:
@@ -71,21 +74,26 @@ def allow_one_entry_arrays(statement: ast.stmt) -> None:
     """Rewrite `float(w.T @ S @ w)` to work on a 1 × 1 array, as it did before NumPy 2.4."""
     for node in list(ast.walk(statement)):
         match node:
-            case ast.Call(func=ast.Name(id="float" | "int" | "complex"), args=[value]) if not isinstance(
-                value, ast.Starred
+            case ast.Call(func=ast.Name(id="float" | "int" | "complex" as kind), args=[value]) if (
+                not isinstance(value, ast.Starred)
             ):
-                call = ast.Call(ast.Name(_ONE_ENTRY, ast.Load()), [value], [])
+                call = ast.Call(ast.Name(_ONE_ENTRY, ast.Load()), [ast.Name(kind, ast.Load()), value], [])
                 node.args = [ast.fix_missing_locations(ast.copy_location(call, value))]
 
 
-def _one_entry(value: Any) -> Any:
+def _one_entry(kind: object, value: Any) -> Any:
+    """`kind` is what the call's name means by now, which may be a function of the student's."""
+    if not getattr(value, "ndim", 0) or kind not in (float, int, complex):
+        return value
     import numpy as np
 
-    if not isinstance(value, np.ndarray):
-        return value
-    if value.size != 1:
+    if isinstance(value, np.ndarray) and value.size != 1:
         raise TypeError("only length-1 arrays can be converted to Python scalars")
-    return np.asarray(value).reshape(())
+    return np.asarray(value).reshape(()) if getattr(value, "size", 0) == 1 else value
+
+
+def _refuse(warning: Exception, *_: object) -> NoReturn:
+    raise warning
 
 
 BUILTINS = {_ONE_ENTRY: _one_entry}

@@ -9,7 +9,10 @@ from types import FrameType, ModuleType
 _SAYS_SO = re.compile(
     r"\b(was|were|been|is) (removed|a deprecated alias)|\bno longer\b|migration_guide"
     r"|np\.matrix is not supported|only 0-dimensional arrays can be converted"
+    r"|(destination|output array) is read-only|Cannot perform reduction|^Invalid value .* for dtype"
 )
+"""How libraries refuse what they once allowed. An array from `frame.values` is read-only since pandas 3."""
+_KINDS = ("InvalidParameterError", "ChainedAssignmentError")
 _UNKNOWN_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _UNKNOWN_ARGUMENT = re.compile(
     r"(\w+)[\w.<>]*\(\) (?:got an unexpected keyword argument '(\w+)'|takes .* positional argument)"
@@ -43,13 +46,22 @@ def may_work_elsewhere(error: BaseException, is_own: Callable[[FrameType], bool]
     if isinstance(error, SyntaxError):
         # Python 3.12 lets an f-string hold its own kind of quotes.
         return sys.version_info < (3, 12) and message.startswith("f-string")
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if is_own(frame)]
-    if not frames:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    own = [frame for frame in frames if is_own(frame)]
+    if not own:
         return False
-    if _SAYS_SO.search(message) or type(error).__name__ == "InvalidParameterError":
+    if _SAYS_SO.search(message) or type(error).__name__ in _KINDS:
         return True
-    names = frames[-1].f_globals
+    names = own[-1].f_globals
+    called = {frame.f_code.co_qualname for frame in frames}
+    has_all_of_numpy = "asmatrix" in names
+    # Only since NumPy 2 does `from numpy import *` replace Python's `max` and `min`.
+    if has_all_of_numpy and {"max", "min"} & {*called, message.partition("()")[0]}:
+        return True
     match error:
+        case KeyError(args=[int()]):
+            # Until pandas 3, `series[0]` was the first entry of a series with other labels.
+            return "Series.__getitem__" in called
         case AttributeError(name=str(name), obj=owner):
             return _may_have_had(owner, name)
         case ModuleNotFoundError(name=str(path)) if "." in path:
@@ -59,7 +71,7 @@ def may_work_elsewhere(error: BaseException, is_own: Callable[[FrameType], bool]
             return _may_have_had(sys.modules.get(package), found[1])
         case NameError(name=str(name)):
             # After `from numpy import *`, `mat` is a bare name.
-            return "asmatrix" in names and name in _GONE_FROM_NUMPY
+            return has_all_of_numpy and name in _GONE_FROM_NUMPY
         case TypeError() if found := _UNKNOWN_ARGUMENT.match(message):
             return _may_have_taken(names, found[1], found[2])
     return False

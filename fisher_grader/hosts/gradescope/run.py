@@ -14,8 +14,8 @@ from fisher_grader.submission import Submission, read_submission
 # The container has 768 MB, of which the grader and the warm libraries take about 300. Its ten minutes must
 # also cover start-up and judging on half a core. Past either limit, Gradescope gives 0 and says nothing.
 STUDENT_MEMORY_MB = 350
-NOTEBOOK_TIMEOUT_S = 210
-"""For the cells, and as much again for the calls."""
+NOTEBOOK_TIMEOUT_S = 105
+"""Processor time for the cells, and as much again for the calls. On half a core, each takes twice as long."""
 
 
 def grade(root: Path) -> None:
