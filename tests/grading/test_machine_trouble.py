@@ -23,11 +23,13 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sends signals")
 
 WORK = """
 import os, time
-open("new", "w").write(str(os.getpid()))
-os.rename("new", "pid")
-began = time.process_time()
-while time.process_time() < began + 0.3: pass
-seven_a = 7
+def work():
+    open("new", "w").write(str(os.getpid()))
+    os.rename("new", "pid")
+    began = time.process_time()
+    while time.process_time() < began + 0.3: pass
+    return 7
+seven_a = work()
 """
 
 
