@@ -109,7 +109,7 @@ def _brightspace(sheet: Sheet, column: str, title: str) -> Column:
     place = _choose(sheet, names, column, title)
     if not items[place][2]:
         raise _not_points(sheet, place)
-    maximum = re.search(r"(?i)MaxPoints:([\d.,]+)", sheet.header[place])
+    maximum = re.search(r"(?i)Max ?Points: ?([\d.,]+)", sheet.header[place])
     ended = replace(
         sheet, header=[*sheet.header, "End-of-Line Indicator"], rows=[[*row, "#"] for row in sheet.rows]
     )

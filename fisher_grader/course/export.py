@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from fisher_grader.course.columns import SITES, Column, maxima
 from fisher_grader.course.database import FILENAME
+from fisher_grader.course.enrolment import DRAFT
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.identity import groups, match, name_keys, name_words, person_keys
 from fisher_grader.course.lateness import UNDATED, UNDATED_ADVICE
@@ -36,6 +37,8 @@ _TWICE = "Several submissions for one student"
 _NAMESAKE = "Work under the same name may be theirs"
 _EXCUSED = "Excused on the site"
 _LOCKED = "Moodle says that their grade cannot be changed"
+_UNSEEN_DRAFT = "A draft on Moodle. To decide on it, grade again with this worksheet as --roster"
+_NEWER = "Moodle has a later submission than the one that was graded"
 _INCOMPLETE = "Another of their grades is missing, and without --sheet its blank cell could erase one"
 _ONE_COLUMN = "Two of these folders would fill one column. Give --column once for each folder."
 _MOODLE_ORDER = (
@@ -180,7 +183,7 @@ def _upload(term: list[_Graded], site: str, own: Sheet | None) -> tuple[bytes, i
     for one, column in zip(term, columns, strict=True):
         _check_maximum(one, column if own else None, site)
         for place, row in _pair(one, [person for _, person in lines]).items():
-            if reason := _barred(lines[place][0], column):
+            if reason := _barred(row, *lines[place], column):
                 one.left_out[reason].append(row.student.id)
             else:
                 grades[place][column.place] = one, row
@@ -234,17 +237,26 @@ def _check_maximum(one: _Graded, column: Column | None, site: str) -> None:
         )
 
 
-def _barred(line: list[str], column: Column) -> str:
+def _barred(row: Row, line: list[str], person: Person, column: Column) -> str:
     """Why this line of the sheet must not take the grade, if there is a reason."""
     cells = dict(zip(map(folded, column.sheet.header), map(folded, line), strict=True))
     if folded(line[column.place]) == "ex":
         return _EXCUSED
+    if (receipt := person.receipt) and row.graded:
+        known = row.student.submitted
+        if receipt.draft and DRAFT not in row.student.flags:
+            return _UNSEEN_DRAFT
+        if known and receipt.submitted and receipt.submitted.replace(tzinfo=known.tzinfo) > known:
+            return _NEWER
     return _LOCKED if cells.get("grade can be changed") == "no" else ""
 
 
 def _recipients(student: Student) -> list[Student]:
     """The student, or each member of the group."""
-    return [Student(member.id, member.name, member.ids) for member in student.members] or [student]
+    # A worksheet may give nothing but a name and a number, and two members may be namesakes.
+    ids = ["_".join(filter(None, [member.id, member.ids.get("moodle")])) for member in student.members]
+    members = zip(ids, student.members, strict=True)
+    return [Student(name, member.name, member.ids) for name, member in members] or [student]
 
 
 def _pair(one: _Graded, people: Sequence[Person], *, numbered: bool = True) -> dict[int, Row]:

@@ -259,7 +259,8 @@ class Gradebook(Database):
         with self._writing():
             if (settings := self.settings).specs is None:
                 known = replace(settings, specs=today.specs, texts=today.texts)
-                self.configure(replace(known, public_secret=today.public_secret))
+                known = replace(known, public_secret=today.public_secret)
+                self._query("UPDATE settings SET settings = ?", _json(known))
 
     def sources(self) -> dict[str, tuple[Student, Source]]:
         found = self._query("SELECT id, student, key, origin, version, digest, grader, entry FROM students")

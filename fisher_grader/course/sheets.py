@@ -36,6 +36,8 @@ _KINDS = {heading: kind for kind, headings in _HEADINGS.items() for heading in h
 _PARTICIPANT = re.compile(r"([^\W\d_][^\d,;\t]*)(\d+)")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d+")
 _CANVAS_NON_STUDENTS = ("points possible", "student, test", "test student")
+# An empty row, or one that somebody has added to sum up the columns.
+_NOBODY = re.compile(r"\W*+(?:(?:totals?|average|median)\b[\W\d]*)?", re.IGNORECASE)
 _ROWS_SAMPLED = 20
 _LAST_ROW = "end of the sheet"
 
@@ -178,7 +180,7 @@ def _table(path: Path, text: str, delimiter: str, most: int | None = None) -> li
     csv.field_size_limit(max(csv.field_size_limit(), MAX_SHEET_MB * 2**20))
     try:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        return list(islice((row for row in rows if re.search(r"\w", "".join(row))), most))
+        return list(islice((row for row in rows if not _NOBODY.fullmatch(" ".join(row))), most))
     except csv.Error as error:
         raise GraderError(f"{path} cannot be read as CSV: {error}. Is a quotation mark left open?") from error
 

@@ -7,6 +7,7 @@ import tomllib
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -115,6 +116,7 @@ def _code_in(folder: Path) -> Iterator[str]:
             yield path.relative_to(folder).as_posix()
 
 
+@lru_cache(maxsize=256)
 def _marking_text(name: str, content: bytes) -> str:
     """A spec or the settings without comments, layout and wording. What cannot be parsed counts whole."""
     with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):

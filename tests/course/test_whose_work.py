@@ -166,6 +166,24 @@ def test_moodle_s_worksheet_gives_times_extensions_and_drafts(out):
     assert out.column("Grade", "upload-moodle.csv", "Full name") == {"Ada": "7.5", "Bob": "6", "Cy": "7.5"}
 
 
+def test_export_heeds_a_worksheet_that_grading_never_saw(out):
+    before = [(name, "Submitted", "", PUNCTUAL) for name in ("Ada", "Bob", "Cy")]
+    out.grade(from_moodle("Ada_1", "Bob_2", "Cy_3"), "--roster", worksheet(*before))
+    after = worksheet(before[0], ("Bob", "Draft", "", PUNCTUAL), ("Cy", "Submitted", "", TWO_DAYS_LATE))
+    after.write_text(after.read_text() + "Total,,,,,30,,\n")
+    said = out.export("moodle", "--sheet", after)
+    assert ("as --roster: Bob_2." in said, "that was graded: Cy_3." in said) == (True, True)
+    assert out.column("Grade", "upload-moodle.csv", "Full name") == {"Ada": "7.5"}
+
+
+def test_namesakes_in_two_groups_each_get_their_own_group_s_grade(out):
+    sheet = worksheet(*(("Ada", "Submitted", group, PUNCTUAL) for group in ("Red", "Blue")))
+    from_moodle("Red_8")
+    out.grade(from_moodle("Blue_9", three=4), "--roster", sheet)
+    out.export("moodle", "--sheet", sheet)
+    assert out.column("Grade", "upload-moodle.csv", "Group") == {"Red": "7.5", "Blue": "0"}
+
+
 def test_a_resubmission_is_not_given_the_time_on_an_old_worksheet(out):
     out.grade(from_moodle("Ada_1", three=4), "--roster", worksheet(("Ada", "Submitted", "", PUNCTUAL)), *LATE)
     for _ in "first", "again":
