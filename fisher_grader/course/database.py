@@ -16,6 +16,12 @@ from fisher_grader.errors import GraderError
 
 FILENAME = "gradebook.sqlite"
 FORMAT_VERSION = len(FORMATS)
+LISTED = "IN (SELECT value FROM json_each(?))"
+"""Tests a column against a list of any length, which is passed through `to_json`."""
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 class Database:

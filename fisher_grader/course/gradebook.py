@@ -3,29 +3,22 @@
 Grading replaces results and never touches a manual mark. The two meet only when a `Row` is read.
 """
 
-import getpass
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import astuple, dataclass
-from datetime import UTC, datetime
-from decimal import Decimal, InvalidOperation
-from typing import Any
+from decimal import Decimal
 
 import msgspec
 from msgspec.structs import replace
 
-from fisher_grader.course.database import Database
+from fisher_grader.course.database import LISTED, to_json
 from fisher_grader.course.lateness import STALE_TIME
-from fisher_grader.course.records import OUTDATED, Change, Entry, ManualMark, Row, Settings, Student, Tally
+from fisher_grader.course.marks import Marks
+from fisher_grader.course.records import OUTDATED, Entry, Row, Settings, Student, Tally
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.wording import Wording
-from fisher_grader.result import Result, Status, tidy
-
-_ENTRY = """student, answer, a.digest, status, a.score, a.max_score, graded,
-    m.score, comment, m.digest, m.max_score, m.save, (SELECT marker FROM saves WHERE id = m.save)"""
-_LISTED = "IN (SELECT value FROM json_each(?))"
+from fisher_grader.result import Result
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class Source:
     """Its file within the origin, if it was one file."""
 
 
-class Gradebook(Database):
+class Gradebook(Marks):
     """The gradebook in an output folder."""
 
     # Reading
@@ -59,7 +52,7 @@ class Gradebook(Database):
 
     def rows(self, students: Collection[str] | None = None) -> list[Row]:
         """Where these students stand, or everyone, in order of id."""
-        where, arguments = (_LISTED, [_json(list(students))]) if students is not None else ("NOT NULL", [])
+        where, arguments = (LISTED, [to_json(list(students))]) if students is not None else ("NOT NULL", [])
         with self.reading():
             policy = self.settings.late
             entries = self._entries_for_people(where, arguments)
@@ -138,90 +131,7 @@ class Gradebook(Database):
             for answer, entries in by_answer.items()
         ]
 
-    def entries(self, answer: str) -> list[Entry]:
-        """One answer across the class, in order of id."""
-        return self._entries(
-            f"SELECT {_ENTRY} FROM answers a LEFT JOIN manual_marks m USING (student, answer)"
-            " WHERE student IN (SELECT id FROM students) AND answer = ? ORDER BY student COLLATE NOCASE",
-            answer,
-        )
-
-    def groups(self, answer: str) -> list[tuple[Entry, ...]]:
-        """One answer across the class, with identical answers together. Marking does not reorder them."""
-        groups = defaultdict(list)
-        for entry in self.entries(answer):
-            groups[entry.digest, entry.status, entry.score].append(entry)
-        return [tuple(group) for group in groups.values()]
-
-    def history(self, student: str, answer: str) -> list[Change]:
-        """Every manual mark that this answer has had, the latest last."""
-        found = self._query(
-            "SELECT save, marker, time, score, comment, digest, max_score FROM mark_history"
-            " JOIN saves ON id = save WHERE student = ? AND answer = ? ORDER BY save",
-            student,
-            answer,
-        )
-        changes: list[Change] = []
-        with self._decoding(f"the history of {student}'s {answer}"):
-            for save, marker, time, *mark in found:
-                when, replaced = time and datetime.fromisoformat(time), changes[-1].mark if changes else None
-                changes.append(Change(save, marker, when, _manual(*mark), replaced))
-        return changes
-
-    def unused_marks(self) -> list[tuple[str, str]]:
-        """The student and answer of each manual mark that has no such answer to count for any more."""
-        return self._query(
-            "SELECT student, answer FROM manual_marks LEFT JOIN answers a USING (student, answer)"
-            " WHERE a.status IS NULL"
-        )
-
-    # A person's decisions
-
-    def set_mark(
-        self,
-        answer: str,
-        seen: Mapping[str, str],
-        score: Decimal | float | None,
-        comment: str = "",
-        *,
-        marker: str | None = None,
-        versions: Mapping[str, int] | None = None,
-    ) -> None:
-        """Mark an answer by hand, for all of these students or for none of them.
-
-        `seen` gives each student's `Entry.digest` as the marker saw it, so that no mark lands on an
-        answer that a regrade has replaced meanwhile. `versions` gives each `Entry.version`, so that none
-        replaces a colleague's mark unseen. A score of None leaves only the comment. The marker is by default
-        the user who is logged in.
-        """
-        with self._writing():
-            marks: dict[str, ManualMark | None] = {}
-            for entry in self._as_shown(answer, seen, versions):
-                if entry.digest != seen[entry.student]:
-                    raise GraderError(
-                        f"{entry.student}'s answer has changed since it was shown. Look at it again."
-                    )
-                points = None if score is None else _checked(score, entry.max_score)
-                marks[entry.student] = ManualMark(points, comment, entry.digest, entry.max_score)
-            self._save(answer, marks, marker)
-
-    def clear_mark(
-        self,
-        answer: str,
-        students: Collection[str],
-        *,
-        marker: str | None = None,
-        versions: Mapping[str, int] | None = None,
-    ) -> None:
-        """Take back manual marks and their comments. They stay in the history."""
-        with self._writing():
-            self._as_shown(answer, versions or (), versions)
-            marked = self._query(
-                f"SELECT student FROM manual_marks WHERE answer = ? AND student {_LISTED}",
-                answer,
-                _json(list(students)),
-            )
-            self._save(answer, {student: None for (student,) in marked}, marker)
+    # Flags
 
     def settle(self, student: str, flags: Iterable[str]) -> None:
         """Record that a person has looked into these flags. That holds until the submission changes.
@@ -243,7 +153,7 @@ class Gradebook(Database):
     def configure(self, settings: Settings) -> None:
         with self._writing():
             if settings != (before := self.settings):
-                self._query("UPDATE settings SET settings = ?", _json(settings))
+                self._query("UPDATE settings SET settings = ?", to_json(settings))
             if (settings.late, settings.title) != (before.late, before.title):
                 self._query("UPDATE students SET revision = revision + 1")
             if settings.specs != before.specs:
@@ -260,7 +170,7 @@ class Gradebook(Database):
             if (settings := self.settings).specs is None:
                 known = replace(settings, specs=today.specs, texts=today.texts)
                 known = replace(known, public_secret=today.public_secret)
-                self._query("UPDATE settings SET settings = ?", _json(known))
+                self._query("UPDATE settings SET settings = ?", to_json(known))
 
     def sources(self) -> dict[str, tuple[Student, Source]]:
         found = self._query("SELECT id, student, key, origin, version, digest, grader, entry FROM students")
@@ -301,7 +211,7 @@ class Gradebook(Database):
         """Give the questions to results that have none. Those that were stored with a result stay."""
         with self._writing():
             for student, wording in wordings.items():
-                name = digest(text := _json(wording))
+                name = digest(text := to_json(wording))
                 self._query("INSERT OR IGNORE INTO wordings VALUES (?, ?)", name, text)
                 self._query(
                     "UPDATE students SET wording = ?, revision = revision + 1 WHERE id = ? AND wording = ''",
@@ -315,35 +225,20 @@ class Gradebook(Database):
             self._db.executemany(
                 "UPDATE students SET revision = revision + (student != ?2), student = ?2,"
                 " key = ?3, origin = ?4, version = ?5, digest = ?6, grader = ?7, entry = ?8 WHERE id = ?1",
-                [(student.id, _json(student), *astuple(source)) for student, source in students],
+                [(student.id, to_json(student), *astuple(source)) for student, source in students],
             )
-
-    def marked_students(self) -> set[str]:
-        return {student for (student,) in self._query("SELECT DISTINCT student FROM manual_marks")}
 
     def remove(self, students: Collection[str]) -> None:
         """Forget these students' automatic results, and any wording that nobody has now."""
         with self._writing():
             for table, column in ("students", "id"), ("results", "student"), ("answers", "student"):
-                self._query(f"DELETE FROM {table} WHERE {column} {_LISTED}", _json(list(students)))
+                self._query(f"DELETE FROM {table} WHERE {column} {LISTED}", to_json(list(students)))
             self._query("DELETE FROM wordings WHERE id NOT IN (SELECT wording FROM students)")
-
-    def hand_over(self, new_ids: Mapping[str, str]) -> None:
-        """Move manual marks to the ids under which their students now go."""
-        with self._writing():
-            for table in "manual_marks", "mark_history":
-                self._db.executemany(
-                    f"UPDATE OR IGNORE {table} SET student = ?2 WHERE student = ?1", new_ids.items()
-                )
 
     # Publishing
 
     def students(self) -> list[str]:
         return [student for (student,) in self._query("SELECT id FROM students")]
-
-    def touch(self, students: Iterable[str]) -> None:
-        """Note that these students' files must be written again."""
-        self._query(f"UPDATE students SET revision = revision + 1 WHERE id {_LISTED}", _json(list(students)))
 
     def unpublished(self) -> dict[str, int]:
         """The revision of each student whose files are behind the gradebook."""
@@ -365,7 +260,7 @@ class Gradebook(Database):
                ON CONFLICT (id) DO UPDATE SET student = ?2, key = ?3, origin = ?4, version = ?5, digest = ?6,
                    grader = ?7, entry = ?8, graded = ?9, score = ?10, max_score = ?11, flags = ?12,
                    wording = '', revision = revision + 1""",
-            (student.id, _json(student), *astuple(source), *scores, _json(flags)),
+            (student.id, to_json(student), *astuple(source), *scores, to_json(flags)),
         )
         brief = [replace(mark, steps=(), work=None, traceback="", figure=None) for mark in result.answers]
         self._db.execute(
@@ -390,85 +285,6 @@ class Gradebook(Database):
         answers = dict(self._query("SELECT answer, digest FROM answers WHERE student = ?", student))
         return all(answers.get(mark.name, mark.digest) == mark.digest for mark in result.answers)
 
-    def _as_shown(
-        self, answer: str, students: Collection[str], versions: Mapping[str, int] | None
-    ) -> list[Entry]:
-        """These students' entries, unless one has been marked since it had the version given."""
-        current = {entry.student: entry for entry in self.entries(answer)}
-        for student in students:
-            if student not in current:
-                raise GraderError(f"The gradebook has no answer {answer!r} from {student!r}.")
-            if versions is not None and versions.get(student) != current[student].version:
-                raise GraderError(f"{student}'s mark has changed since it was shown. Look at it again.")
-        return [current[student] for student in students]
-
-    def _save(self, answer: str, marks: Mapping[str, ManualMark | None], marker: str | None) -> None:
-        """The one place where manual marks change. None takes one back."""
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        who = _user() if marker is None else marker
-        save = self._db.execute("INSERT INTO saves (marker, time) VALUES (?, ?)", (who, now)).lastrowid
-        for student, mark in marks.items():
-            values = msgspec.to_builtins(msgspec.structs.astuple(mark)) if mark else [None] * 4
-            self._db.execute(
-                "INSERT INTO mark_history VALUES (?, ?, ?, ?, ?, ?, ?)", (student, answer, save, *values)
-            )
-            if mark:
-                self._db.execute(
-                    "REPLACE INTO manual_marks VALUES (?, ?, ?, ?, ?, ?, ?)", (student, answer, *values, save)
-                )
-            else:
-                self._query("DELETE FROM manual_marks WHERE student = ? AND answer = ?", student, answer)
-        self.touch(marks)
-
-    def _entries_for_people(self, students: str, arguments: list[str]) -> list[Entry]:
-        return self._entries(
-            f"""SELECT {_ENTRY} FROM manual_marks m CROSS JOIN answers a USING (student, answer)
-                WHERE student {students}
-                UNION ALL
-                SELECT {_ENTRY} FROM answers a INDEXED BY answers_for_review
-                LEFT JOIN manual_marks m USING (student, answer)
-                WHERE status = 'review' AND graded AND comment IS NULL AND student {students}""",
-            *arguments * 2,
-        )
-
-    def _entries(self, query: str, *arguments: str) -> list[Entry]:
-        found, entries = self._query(query, *arguments), []
-        for row in found:
-            with self._decoding(f"{row[0]}'s mark for {row[1]}"):
-                entries.append(_entry(row))
-        return entries
-
     def _set_settled(self, student: str, flags: list[str]) -> None:
-        self._query("UPDATE students SET settled = ? WHERE id = ?", _json(flags), student)
+        self._query("UPDATE students SET settled = ? WHERE id = ?", to_json(flags), student)
         self.touch([student])
-
-
-def _entry(row: tuple[Any, ...]) -> Entry:
-    student, answer, seen, status, score, most, graded, *mark, save, marker = row
-    automatic = Status(status), Decimal(score), Decimal(most), bool(graded)
-    return Entry(student, answer, seen, *automatic, _manual(*mark), save or 0, marker or "")
-
-
-def _manual(score: str | None, comment: str | None, seen: str, most: str) -> ManualMark | None:
-    if comment is None:
-        return None
-    return ManualMark(None if score is None else Decimal(score), comment, seen, Decimal(most))
-
-
-def _checked(score: Decimal | float, most: Decimal) -> Decimal:
-    with suppress(InvalidOperation):
-        if 0 <= (points := Decimal(str(score))) <= most:
-            # Six places are plenty, and keep a typed 1e-999999 from becoming a million digits.
-            return tidy(round(abs(points), 6))
-    raise GraderError(f"A mark for this answer lies between 0 and {most}.")
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # A container may run as a user who has no name.
-        return ""
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -7,8 +7,9 @@ from datetime import datetime
 from decimal import Decimal
 
 import pytest
+from msgspec.structs import replace
 
-from fisher_grader import GraderError, load_assignment
+from fisher_grader import Grader, GraderError, load_assignment
 from fisher_grader.course.export import export
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.run import grade_class
@@ -92,6 +93,14 @@ def test_a_second_run_grades_what_changed_and_keeps_manual_marks(tmp_path, count
     assert grade_class([folder / "bob.ipynb"], out).graded == 1
     assert grades(out)["bob"]["score"] == "9.5"
     assert "assignment has changed" in grades(out)["ada"]["needs_review"]
+
+
+def test_a_run_that_the_machine_spoiled_is_graded_again(out, monkeypatch):
+    folder, grade_all = lay_out(out.path.parent / "class", {"ada.ipynb": work()}), Grader.grade_all
+    with monkeypatch.context() as machine:
+        machine.setattr(Grader, "grade_all", lambda *a: (replace(r, spoiled=True) for r in grade_all(*a)))
+        out.grade(folder)
+    assert ["1 graded now" in out.grade(folder) for _ in range(2)] == [True, False]
 
 
 def test_a_notebook_that_misses_a_withheld_file_goes_to_a_person(tmp_path, counting):

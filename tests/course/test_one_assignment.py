@@ -10,6 +10,7 @@ from urllib.request import urlopen
 import pytest
 
 from fisher_grader.course.gradebook import Gradebook
+from fisher_grader.course.publish import publish
 from fisher_grader.review.server import serving
 from tests.course.instructor import Folder, run
 from tests.course.made_up import SPEC, lay_out, work
@@ -23,7 +24,8 @@ def graded(out):
     lay_out(Path("class"), {"ada.ipynb": work(3, "So."), "bob.ipynb": work(4)})
     out.grade("class")
     out.mark("ada", "why", 2, "Nearly.")
-    out.grade("class")
+    with Gradebook(out.path) as book:
+        publish(book)
     return out
 
 

@@ -20,7 +20,7 @@ class Wording(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, assignment: "Assignment", result: Result) -> Self:
-        exercises, variant = assignment.exercises, assignment.variant(result.variant)
+        exercises, variant = assignment.exercises, assignment.variant(result.variant, result.redraws)
         return cls(
             {exercise.name: exercise.title for exercise in exercises},
             {exercise.name: exercise.prompt_for(variant) for exercise in exercises if result.graded},
