@@ -95,8 +95,9 @@ class Ownership:
 
     def _lines(self, variant: Variant) -> set[str]:
         exercises = {exercise.name: exercise for exercise in self._drawn.values()}.values()
-        texts = (f"{exercise.prompt_for(variant)}\n{exercise.setup_for(variant)}" for exercise in exercises)
-        return {_squeezed(line) for text in texts for line in text.splitlines()}
+        return {
+            _squeezed(line) for exercise in exercises for line in exercise.setup_for(variant).splitlines()
+        }
 
     @cached_property
     def _all_lesson_lines(self) -> set[str]:
@@ -104,7 +105,7 @@ class Ownership:
 
     @cached_property
     def _lesson_lines(self) -> set[str]:
-        """The lines of a handout that hold the lesson's numbers: those that some student's lacks."""
+        """The lines of a handout's code that hold the lesson's numbers: those that some student's lacks."""
         others = (self._lines(self._assignment.variant(f"anyone {number}")) for number in range(3))
         return {line for lines in others for line in self._all_lesson_lines - lines}
 

@@ -86,6 +86,12 @@ def test_numbers_of_nobody_known_go_to_a_person(twice, answer):
     assert "Put back the `# fisher-grader variant:` line" in mark.message
 
 
+def test_the_numbers_are_known_without_the_prompts_too(assignment, grader):
+    cells = starter(assignment, "ada", lambda text: re.sub("# fisher.*", "", text))
+    only_code = notebook(*(cell for cell in cells if cell["cell_type"] == "code"))
+    assert grader.grade(Submission("ada", only_code)).variant == "ada"
+
+
 def test_a_bare_answer_on_the_students_own_numbers_is_no_zero(twice):
     (n,) = twice.assignment.exercises[0].answers[0].check.on.values(twice.assignment.deal("ada"))
     for value, statuses in ((2 * n, ("correct", "review")), (5, ("incorrect",))):
