@@ -1,10 +1,10 @@
 """An assignment: `assignment.toml` and the specs that it picks."""
 
-import hashlib
+import re
 import sys
 import tomllib
 import traceback
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from importlib import import_module
@@ -14,7 +14,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from fisher_grader.checks.record import is_list_of, is_text, suggestion
+from fisher_grader.checks.record import Record, Rule, is_list_of, is_text, suggestion
+from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.job import Limits
 from fisher_grader.spec import POINTS_RULE, Exercise, as_points
@@ -28,6 +29,7 @@ BUNDLED = _PACKAGE / "exercises" if (_PACKAGE / "exercises").is_dir() else _PACK
 
 # A student who knows their own variant can test guesses at the secret, so it must be too long to guess.
 _SHORTEST_SECRET = 16
+_SPEC_SIGN = re.compile(rb"^exercise\b *[:=]|\bfisher_grader\.(spec|checks)\b", re.MULTILINE)
 # If one draw in twenty is fair, this many fail for one student in a million.
 _MOST_DRAWS = 270
 
@@ -52,6 +54,38 @@ class SpecError(GraderError):
 
     def __str__(self) -> str:
         return "\n  ".join([f"The assignment in {self.args[0]} cannot be used:", *self.problems])
+
+
+class _Settings(Record):
+    """What `assignment.toml` holds."""
+
+    secret: str = ""
+    title: str | None = None
+    personal: bool = False
+    exercises: Sequence[str] | None = None
+    files: Sequence[str] = ()
+    points: Mapping[str, Any] | None = None
+    limits: Mapping[str, Any] | None = None
+
+    def rules(self) -> Iterator[Rule]:
+        long = isinstance(self.secret, str) and len(self.secret) >= _SHORTEST_SECRET
+        need = f"{_SHORTEST_SECRET} characters or more, since marking data and variants derive from it"
+        yield "secret", long, f'{need}. Put the line `secret = "{new_secret()}"` at the top'
+        yield "title", self.title is None or is_text(self.title), "text"
+        yield "personal", isinstance(self.personal, bool), "true or false"
+        named = self.exercises is None or (is_list_of(self.exercises, str) and bool(self.exercises))
+        yield "exercises", named, "a list of exercises' names"
+        yield "files", is_list_of(self.files, str), "a list of file names"
+        yield "points", isinstance(self.points, dict | None), "a table of answers' names and their points"
+        yield "limits", isinstance(self.limits, dict | None), "a table"
+        for name, value in self.points.items() if isinstance(self.points, dict) else ():
+            yield f"points.{name}", as_points(value) is not None, POINTS_RULE
+        known = {entry.name: entry.type for entry in fields(Limits)}
+        for name, value in self.limits.items() if isinstance(self.limits, dict) else ():
+            yield f"limits.{name}", name in known, f"one of the limits, which are {', '.join(known)}"
+            fits = name not in known or (type(value) in (int, known[name]) and 0 < value <= 10**6)
+            number = "whole number" if known.get(name) is int else "number"
+            yield f"limits.{name}", fits, f"a {number} above 0 and up to a million"
 
 
 @dataclass(frozen=True)
@@ -140,19 +174,22 @@ class Assignment:
 def load_assignment(folder: Path | str | None = None) -> Assignment:
     """Load a folder of specs, by default the bundled course. Specs are code: load only what you trust."""
     home = BUNDLED if folder is None else Path(folder).resolve()
-    settings = _read_settings(home)
-    faults = dict(_setting_problems(settings))
-    problems = [f"{SETTINGS}: {key}: {fault}" for key, fault in faults.items()]
-    settings = {key: value for key, value in settings.items() if key not in faults}
+    written = _read_settings(home)
+    faults = list(_Settings(**written).problems())
+    problems = [f"{SETTINGS}: {fault}" for fault in faults]
+    faulty = {fault.partition(":")[0] for fault in faults}
+    settings = _Settings(**{key: value for key, value in written.items() if key not in faulty})
 
-    points = {name: as_points(value) for name, value in settings.get("points", {}).items()}
-    paths = _spec_paths(home, settings.get("exercises"), problems)
+    points = {name: as_points(value) for name, value in (settings.points or {}).items()}
+    paths = _spec_paths(home, settings.exercises, problems)
     folders = {place: _sources(place) for place in [home, *(path.parent for path in paths.values())]}
-    packages = {place: _package(place, sources) for place, sources in folders.items()}
-    specs = {name: _load_spec(path, packages[path.parent], problems) for name, path in paths.items()}
+    specs = _load_specs(paths, folders, {home / name for name in settings.files}, problems)
+    paths = {name: paths[name] for name in specs}
+    if not specs and not settings.exercises:
+        problems.append(f"{SETTINGS}: exercises: none is named, and the folder holds no spec.")
     loaded = {paths[name]: spec for name, spec in specs.items() if spec}
 
-    own_files = _data_files(home / SETTINGS, settings.get("files", ()), problems)
+    own_files = _data_files(home / SETTINGS, settings.files, problems)
     files = dict(own_files)
     for path, spec in loaded.items():
         found = _data_files(path, spec.files, problems)
@@ -164,16 +201,16 @@ def load_assignment(folder: Path | str | None = None) -> Assignment:
 
     worth = {name: value for name, value in points.items() if isinstance(value, Decimal)}
     return Assignment(
-        title=settings.get("title", home.name),
+        title=settings.title or home.name,
         folder=home,
         exercises=tuple(spec.as_set(name, worth) for name, spec in specs.items() if spec),
-        limits=Limits(**settings.get("limits", {})),
+        limits=Limits(**(settings.limits or {})),
         files=files,
-        secret=settings["secret"],
+        secret=settings.secret,
         sources=folders[home] | own_files,
-        fingerprint=_digest(*folders.values(), files),
+        fingerprint=digest(*folders.values(), files),
         paths=paths,
-        personal=settings.get("personal", False),
+        personal=settings.personal,
     )
 
 
@@ -190,52 +227,14 @@ def _read_settings(folder: Path) -> dict[str, Any]:
         raise SpecError(folder, [f"{SETTINGS}: {error}"]) from None
 
 
-def _setting_problems(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    rules = {
-        "title": (is_text, "text"),
-        "secret": (lambda value: True, ""),
-        "personal": (lambda value: isinstance(value, bool), "true or false"),
-        "exercises": (lambda value: is_list_of(value, str) and bool(value), "a list of exercises' names"),
-        "files": (lambda value: is_list_of(value, str), "a list of file names"),
-        "points": (lambda value: isinstance(value, dict), "a table of answers' names and their points"),
-        "limits": (lambda value: isinstance(value, dict), "a table"),
-    }
-    for key, value in settings.items():
-        if key not in rules:
-            yield key, f"is not a setting.{suggestion(key, rules)}"
-        elif not rules[key][0](value):
-            yield key, f"must be {rules[key][1]}."
-    secret = settings.get("secret")
-    if not isinstance(secret, str) or len(secret) < _SHORTEST_SECRET:
-        need = f"needs {_SHORTEST_SECRET} characters or more, since marking data and variants derive from it"
-        yield "secret", f'{need}. Put this line at the top: secret = "{new_secret()}"'
-    if isinstance(points := settings.get("points"), dict):
-        faulty = (name for name, value in points.items() if as_points(value) is None)
-        yield from ((f"points.{name}", f"must be {POINTS_RULE}.") for name in faulty)
-    if isinstance(limits := settings.get("limits"), dict):
-        yield from _limit_problems(limits)
-
-
-def _limit_problems(limits: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    known = {entry.name: entry.type for entry in fields(Limits)}
-    for name, value in limits.items():
-        if name not in known:
-            yield f"limits.{name}", f"is not a limit. The limits are {', '.join(known)}."
-        elif type(value) not in (int, known[name]) or not 0 < value <= 10**6:
-            number = "whole number" if known[name] is int else "number"
-            yield f"limits.{name}", f"must be a {number} above 0 and up to a million."
-
-
 def _specs_in(folder: Path) -> dict[str, Path]:
     paths = (path for path in sorted(folder.glob("*.py")) if not path.name.startswith(("_", ".")))
     return {path.stem.replace("_", "-"): path for path in paths}
 
 
-def _spec_paths(folder: Path, picked: list[str] | None, problems: list[str]) -> dict[str, Path]:
+def _spec_paths(folder: Path, picked: Sequence[str] | None, problems: list[str]) -> dict[str, Path]:
     own = _specs_in(folder)
     if picked is None:
-        if not own:
-            problems.append(f"{SETTINGS}: exercises: none is named, and the folder holds no spec.")
         return own
     known = _specs_in(BUNDLED) | own
     for name in picked:
@@ -259,11 +258,6 @@ def _sources(folder: Path) -> dict[str, bytes]:
         raise GraderError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
-def _digest(*groups: Mapping[str, bytes]) -> str:
-    listing = [[(name, hashlib.sha256(data).hexdigest()) for name, data in group.items()] for group in groups]
-    return hashlib.sha256(ascii(listing).encode()).hexdigest()
-
-
 class _FreshLoader(SourceFileLoader):
     """Python's bytecode cache misses an edit of the same length within the same second."""
 
@@ -273,13 +267,31 @@ class _FreshLoader(SourceFileLoader):
 
 def _package(folder: Path, sources: Mapping[str, bytes]) -> str:
     """Make the folder a package of its own, so that two assignments can each have a `_helpers`."""
-    name = f"_assignment_{_digest(sources, {str(folder): b''})[:16]}"
+    name = f"_assignment_{digest(sources, str(folder))[:16]}"
     if name not in sys.modules:
         spec = ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
         sys.modules[name] = module_from_spec(spec)
         sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (_FreshLoader, [".py"]))
     return name
+
+
+def _load_specs(
+    paths: Mapping[str, Path],
+    folders: Mapping[Path, Mapping[str, bytes]],
+    supplied: set[Path],
+    problems: list[str],
+) -> dict[str, Exercise | None]:
+    """None for a spec with problems. A module that `files` gives to students is no spec, and is not run."""
+    packages = {place: _package(place, sources) for place, sources in folders.items()}
+    # A spec that is named in `files` by mistake must stay one, so that it is not handed out.
+    evident = {path for path in paths.values() if _SPEC_SIGN.search(folders[path.parent].get(path.name, b""))}
+    specs = {}
+    for name, path in sorted(paths.items(), key=lambda pair: pair[1] not in evident):
+        if path in evident or path not in supplied:
+            specs[name] = spec = _load_spec(path, packages[path.parent], problems)
+            supplied = supplied | {path.parent / file for file in (spec.files if spec else ())}
+    return {name: specs[name] for name in paths if name in specs}
 
 
 def _load_spec(path: Path, package: str, problems: list[str]) -> Exercise | None:

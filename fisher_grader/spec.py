@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from fisher_grader.checks.check import Check
 from fisher_grader.checks.data import Data
-from fisher_grader.checks.record import Record, is_list_of, is_text
+from fisher_grader.checks.record import Record, Rule, is_list_of, is_text
 from fisher_grader.result import tidy
 from fisher_grader.variants import Variant
 
@@ -45,7 +45,7 @@ class Answer(Record):
 
         def __init__(self, name: str, points: float | Decimal, ask: str, check: Check) -> None: ...
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         is_name = isinstance(self.name, str) and self.name.isidentifier() and not keyword.iskeyword(self.name)
         yield "name", is_name, "a Python variable's name"
         yield "points", as_points(self.points) is not None, POINTS_RULE
@@ -53,10 +53,8 @@ class Answer(Record):
         yield "ask", _is_intact(self.ask), _RAW_RULE
         yield "check", isinstance(self.check, Check), "a check, such as Number(...) or Prose()"
 
-    def problems(self) -> Iterator[str]:
-        yield from super().problems()
-        if isinstance(self.check, Record):
-            yield from (f"check.{problem}" for problem in self.check.problems())
+    def label(self) -> str:
+        return self.name if is_text(self.name) else ""
 
     def as_set(self, points: Decimal | None) -> "Answer":
         """The answer as students meet it, worth `points` if the assignment overrides the spec's."""
@@ -85,7 +83,7 @@ class Exercise(Record):
     name: str = ""
     """Set from the spec's file name: `rank_bound.py` is `rank-bound`."""
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         yield "title", is_text(self.title), "text"
         yield "difficulty", self.difficulty in get_args(Difficulty), '"easy", "medium" or "hard"'
         yield "prompt", is_text(self.prompt), "text"
@@ -95,13 +93,6 @@ class Exercise(Record):
         yield "hints", not is_list_of(self.hints, str) or all(map(_is_intact, self.hints)), _RAW_RULE
         yield "setup", isinstance(self.setup, str), "code in a string"
         yield "files", is_list_of(self.files, str), "a list of file names"
-
-    def problems(self) -> Iterator[str]:
-        yield from super().problems()
-        for position, answer in enumerate(self.answers if isinstance(self.answers, list | tuple) else ()):
-            if isinstance(answer, Answer):
-                label = answer.name if is_text(answer.name) else position
-                yield from (f"answers[{label}].{problem}" for problem in answer.problems())
 
     def as_set(self, name: str, points: Mapping[str, Decimal]) -> "Exercise":
         """The exercise as students meet it in one assignment."""
@@ -127,5 +118,4 @@ class Exercise(Record):
 
     @property
     def _data(self) -> list[Data]:
-        sources = (getattr(answer.check, "on", None) for answer in self.answers)
-        return list(dict.fromkeys(source for source in sources if isinstance(source, Data)))
+        return list(dict.fromkeys(answer.check.data for answer in self.answers if answer.check.data))

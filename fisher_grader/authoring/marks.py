@@ -12,7 +12,7 @@ from fisher_grader.notebook import read_notebook
 from fisher_grader.result import Mark, Result, Status, StepVerdict, total
 from fisher_grader.starter import notebook_text, starter_notebook
 from fisher_grader.submission import Submission, counted, read_submission
-from fisher_grader.variants import stamp
+from fisher_grader.variants import read_stamp, stamp
 
 BUNDLED_SOLUTION = BUNDLED.parent / "solutions" / SOLUTION
 """It is there in a checkout. A wheel leaves it out."""
@@ -50,7 +50,7 @@ def _solution(grader: Grader, path: Path, names: Sequence[str], students: Sequen
     marks = [mark for mark in result.answers if mark.exercise in names and not mark.manual]
     short = {mark.name: (mark, result.variant) for mark in marks if mark.status is not Status.CORRECT}
     for student in students:
-        for mark in grader.grade(_redrawn(submission, grader.assignment, result.variant, student)).answers:
+        for mark in grader.grade(_redrawn(submission, grader.assignment, student)).answers:
             if mark.exercise in names and not mark.manual and mark.status is not Status.CORRECT:
                 short.setdefault(mark.name, (mark, student))
     for mark, whose in short.values():
@@ -66,15 +66,16 @@ def _solution(grader: Grader, path: Path, names: Sequence[str], students: Sequen
         yield from (Finding(Outcome.NOTE, f"{SOLUTION}: {note}") for note in (*result.notes, *result.flags))
 
 
-def _redrawn(solution: Submission, assignment: Assignment, owner: str | None, student: str) -> Submission:
+def _redrawn(solution: Submission, assignment: Assignment, student: str) -> Submission:
     """The solution with the lines of data that it took from the starter swapped for this student's."""
-    old, new = assignment.variant(owner), assignment.variant(student)
+    original = read_notebook(solution.notebook).cells
+    old, new = assignment.variant(*read_stamp(cell.source for cell in original)), assignment.deal(student)
     swaps = [
         dict(zip(exercise.setup_for(old).split("\n"), exercise.setup_for(new).split("\n"), strict=False))
         for exercise in assignment.exercises
     ]
-    swaps.append({stamp(old): stamp(new)} if owner else {})
-    cells = [(cell.kind, _swapped(cell.source, swaps)) for cell in read_notebook(solution.notebook).cells]
+    swaps.append({stamp(old): stamp(new)} if old.student else {})
+    cells = [(cell.kind, _swapped(cell.source, swaps)) for cell in original]
     return replace(solution, notebook=notebook_text([*cells, ("code", stamp(new))]).encode())
 
 

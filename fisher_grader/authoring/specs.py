@@ -5,14 +5,16 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
-from fisher_grader.assignment import Assignment, describe_error
+from fisher_grader.assignment import Assignment, UnfairDraw, describe_error
 from fisher_grader.authoring.findings import Finding, Outcome, on_numbers_of, problem
-from fisher_grader.checks import Array, Data, Function
+from fisher_grader.checks import Function
 from fisher_grader.checks.check import Check
-from fisher_grader.checks.data import fresh
+from fisher_grader.checks.target import Unjudgeable
 from fisher_grader.reports.html.markup import to_html
-from fisher_grader.spec import Answer, Exercise
+from fisher_grader.spec import Exercise
 from fisher_grader.submission import counted
 from fisher_grader.variants import Variant
 
@@ -24,40 +26,44 @@ _NOT_TYPESET = re.compile(r'<code class="fg-tex">(.*?)</code>', re.DOTALL)
 
 def crashes(assignment: Assignment, exercise: Exercise, students: Sequence[str]) -> Iterator[Finding]:
     """Run all of the author's code, and give the first failure of each answer."""
-    path = assignment.paths[exercise.name]
     for answer in exercise.answers:
-        for student in (None, *students):
-            try:
-                _rehearse(answer, assignment.variant(student))
-            except Exception as error:  # An author's function can raise anything.
-                what = f"fails{on_numbers_of(student)}. {describe_error(error, path)}"
-                yield problem(assignment, exercise.name, f"answers[{answer.name}].check", what)
-                break
-        else:
-            if field := _unseeded(answer.check, assignment.variant(students[0])):
-                what = f"`{field}` gives other numbers each time. It must use its `rng` alone."
-                yield problem(assignment, exercise.name, f"answers[{answer.name}].check", what)
+        alone = Exercise("", "easy", "", [answer])
+        if what := _failure(
+            replace(assignment, exercises=(alone,)), assignment.paths[exercise.name], students
+        ):
+            yield problem(assignment, exercise.name, f"answers[{answer.name}].check", what)
+
+
+def _failure(assignment: Assignment, spec: Path, students: Sequence[str]) -> str:
+    """What goes wrong with the one answer of this assignment, if anything."""
+    (exercise,) = assignment.exercises
+    check = exercise.answers[0].check
+    for student in (None, *students):
+        try:
+            variant = assignment.deal(student)
+            exercise.prompt_for(variant)
+            exercise.setup_for(variant)
+            check.rehearse(variant)
+            check.tells_apart(variant)
+        except UnfairDraw as unfair:
+            return str(unfair)
+        except Unjudgeable as reason:
+            return f"cannot be judged{on_numbers_of(student)}: {reason}."
+        except Exception as error:  # An author's function can raise anything.
+            return f"fails{on_numbers_of(student)}. {describe_error(error, spec)}"
+    field = _unseeded(check, assignment.variant(students[0]))
+    return f"`{field}` gives other numbers each time. It must use its `rng` alone." if field else ""
 
 
 def _unseeded(check: Check, variant: Variant) -> str:
     """The field that does not repeat, if any. A student would be marked on numbers that they never saw."""
     draws = {"cases": check.cases} if isinstance(check, Function) else {}
-    if isinstance(check, Array) and isinstance(check.on, Data) and check.on.draw:
-        draws["draw"] = check.on.draw
+    if check.data and check.data.draw:
+        draws["draw"] = check.data.draw
     for field, draw in draws.items():
         if len({repr(draw(variant.own_rng("rehearsal"))) for _ in range(_REPEATS)}) > 1:
             return field
     return ""
-
-
-def _rehearse(answer: Answer, variant: Variant) -> None:
-    alone = Exercise("", "easy", "", [answer])
-    alone.prompt_for(variant)
-    alone.setup_for(variant)
-    if isinstance(answer.check, Function) and variant.student is None:
-        for arguments in answer.check.calls(variant):
-            answer.check.reference(*fresh(arguments))
-    answer.check.tells_apart(variant)
 
 
 def rubric_faults(assignment: Assignment, exercise: Exercise) -> Iterator[Finding]:
@@ -82,25 +88,19 @@ def wording_faults(assignment: Assignment, exercise: Exercise) -> Iterator[Findi
 
 
 def mistakes(assignment: Assignment, students: Sequence[str]) -> Iterator[Finding]:
-    """Each mistake must cost marks somewhere, and wherever it does, it must do so for every student."""
+    """Each mistake must cost marks somewhere. Dealing sees to it that it does so for every student."""
     audits = assignment.audit(assignment.variant(None))
-    caught = {(audit.file, audit.mistake): audit.caught_by for audit in audits if audit.caught_by}
+    caught = {audit.mistake for audit in audits if audit.caught_by}
     faults = {
         (audit.file, audit.mistake): f"gives the right answer for {_named(audit.hidden_in)}. Change the data."
         for audit in audits
         if audit.file and not audit.caught_by
     }
-    for student in students:
-        for audit in assignment.audit(assignment.variant(student)):
-            key = audit.file, audit.mistake
-            if audit.file and (lucky := [name for name in audit.hidden_in if name in caught.get(key, ())]):
-                what = f"gives the right answer for {_named(lucky)}{on_numbers_of(student)}"
-                faults.setdefault(key, f"{what}. Make `draw` avoid such numbers.")
     for (file, mistake), what in faults.items():
         yield Finding(Outcome.PROBLEM, f"{file}: mistakes[{mistake}]: {what}")
     yield from _never_made(assignment, {audit.mistake for audit in audits})
     if caught and not faults:
-        tally = counted(len({mistake for _, mistake in caught}), "mistake")
+        tally = counted(len(caught), "mistake")
         also = f", also on the numbers of {counted(len(students), 'student')}" if students else ""
         yield Finding(Outcome.SHOWN, f"Told apart from the right answer: {tally}{also}.")
 

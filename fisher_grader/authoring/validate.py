@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from fisher_grader.assignment import Assignment, SpecError, load_assignment
+from fisher_grader.assignment import Assignment, SpecError, UnfairDraw, load_assignment
 from fisher_grader.authoring import marks, specs
 from fisher_grader.authoring.findings import Finding, Outcome
 from fisher_grader.authoring.handout import leaks
@@ -47,6 +47,12 @@ def _findings(assignment: Assignment, students: Sequence[str]) -> Iterator[Findi
     if not sound:
         return
     assignment = assignment.only(sound)
+    try:
+        for student in students:
+            assignment.deal(student)
+    except UnfairDraw as unfair:  # Answers that share their data may have no fair draw in common.
+        yield Finding(Outcome.PROBLEM, str(unfair))
+        return
     students = students if _varies(assignment, students) else ()
     with Grader(assignment) as grader:
         yield from specs.mistakes(assignment, students)

@@ -17,15 +17,18 @@ if TYPE_CHECKING:
     from fisher_grader.checks.function import Function as Function
     from fisher_grader.checks.mistakes import Assumption as Assumption
     from fisher_grader.checks.mistakes import Crash as Crash
+    from fisher_grader.checks.mistakes import HardCoded as HardCoded
     from fisher_grader.checks.mistakes import Mistake as Mistake
     from fisher_grader.checks.mistakes import Symptom as Symptom
     from fisher_grader.checks.mistakes import step as step
     from fisher_grader.checks.property import Property as Property
     from fisher_grader.checks.prose import Prose as Prose
     from fisher_grader.checks.quantity import Array as Array
-    from fisher_grader.checks.quantity import Direction as Direction
-    from fisher_grader.checks.quantity import Eigenvectors as Eigenvectors
     from fisher_grader.checks.quantity import Number as Number
+    from fisher_grader.checks.value import Table as Table
+    from fisher_grader.checks.value import Value as Value
+    from fisher_grader.checks.vectors import Direction as Direction
+    from fisher_grader.checks.vectors import Eigenvectors as Eigenvectors
 
 _EXPORTS = {
     "choice": ("RIGHT", "Choice"),
@@ -33,10 +36,12 @@ _EXPORTS = {
     "derivation": ("Derivation", "Milestone"),
     "expression": ("Expression", "Slip"),
     "function": ("Function",),
-    "mistakes": ("Assumption", "Crash", "Mistake", "Symptom", "step"),
+    "mistakes": ("Assumption", "Crash", "HardCoded", "Mistake", "Symptom", "step"),
     "property": ("Property",),
     "prose": ("Prose",),
-    "quantity": ("Array", "Direction", "Eigenvectors", "Number"),
+    "quantity": ("Array", "Number"),
+    "value": ("Table", "Value"),
+    "vectors": ("Direction", "Eigenvectors"),
 }
 
 

@@ -71,6 +71,10 @@ class Check(ABC):
         """What is wrong with the check as written, where that takes too long to find on loading."""
         return []
 
+    def rehearse(self, variant: Variant) -> None:
+        """Run the author's code as marking would. It raises if no answer could be judged."""
+        return
+
     def tells_apart(self, variant: Variant) -> Mapping["Mistake", bool]:
         """For each mistake that the check's reference can make, whether it leads to a wrong answer."""
         return {}

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
-from fisher_grader.checks.record import Record, is_text
+from fisher_grader.checks.record import Record, Rule, is_text
 from fisher_grader.notebook import without_comments
 from fisher_grader.result import Status
 from fisher_grader.values import Plain, bare
@@ -20,7 +20,7 @@ class Choice(Record, Check):
     choices: Mapping[str, str]
     """Each option, with `RIGHT` or with what to tell a student who picks it. Several may be right."""
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         replies = list(self.choices.values()) if isinstance(self.choices, Mapping) else []
         yield "choices", 2 <= len(replies) <= len(ascii_lowercase), "a dict of 2 to 26 options"
         yield "choices", RIGHT in replies, "a dict in which an option is marked RIGHT"

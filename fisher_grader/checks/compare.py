@@ -1,157 +1,119 @@
-"""When a student's numbers agree with ours: exactly, to working accuracy, or as a rounding."""
+"""When a student's numbers agree with ours, entry by entry and each on its own scale."""
 
-import math
-from dataclasses import dataclass
 from enum import Enum, auto
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
-from fisher_grader.checks.numbers import Floats, Numbers
+from fisher_grader.checks.numbers import DOUBLE, Floats, Mask, Numbers
+from fisher_grader.checks.target import Target
 
 LEAST_DIGITS = 3
+# What a stopping rule, or a tiny ridge that steadies an inverse, can cost. Any mistake shows far above it.
+_COMPUTED = 1e-5
+# What it costs to turn an exact value into a float, with room for a reference that takes many steps.
+_EXACT = 1e-9
+# 0.1485 may be rounded either way, whichever side of it the nearest float lies on.
+TIE = 1 + 1e-9
 
 
-class Rounding(Enum):
-    FAIR = auto()
-    """To three or more significant digits."""
-    COARSE = auto()
-    """To any number of digits."""
+class Accuracy(Enum):
+    STATED = auto()
+    """A value may be rounded to three significant digits."""
+    COMPUTED = auto()
+    """A function's result is as accurate as a sound computation."""
+    AWKWARD = auto()
+    """What a sound function reaches on the odd awkward input."""
 
 
-@dataclass(frozen=True)
-class Target:
-    """A reference's result, ready to be compared with."""
-
-    floats: Floats
-    exact: tuple[int | Fraction, ...] | None = None
-    count: bool = False
-    """It is a whole number by nature, so it cannot be rounded."""
-    eigenvalues: Floats | None = None
-    """For eigenvectors, since those with equal eigenvalues can stand in for each other."""
-
-    @classmethod
-    def of(cls, result: Any) -> "Target":
-        array = np.asarray(result)
-        entries = array.ravel().tolist() if array.dtype.kind in "iuO" else None
-        is_exact = entries is not None and all(isinstance(entry, int | Fraction) for entry in entries)
-        count = array.ndim == 0 and array.dtype.kind in "iu"
-        floats = array.astype(complex).real.copy()
-        if not np.isfinite(floats).all():
-            raise ValueError("the reference gives None, NaN or infinity")
-        return cls(floats, tuple(entries or ()) if is_exact else None, count)
+def half_unit(values: Floats) -> Floats:
+    """Half a unit of each entry's third significant digit: 0.5 for 731.4159."""
+    with np.errstate(divide="ignore"):
+        leading = np.floor(np.log10(np.abs(values) * TIE))
+    units: Floats = 10.0 ** (leading + 1 - LEAST_DIGITS) / 2 * TIE
+    return units
 
 
-def same_shape(one: Floats, other: Floats) -> bool:
-    """Rows, columns and flat vectors are all one to us."""
-    return one.size == other.size and one.squeeze().shape == other.squeeze().shape
+def equal(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+    return given.comparable(target.numbers) and not misses(given, target, accuracy).any()
 
 
-def equal(given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-    if not same_shape(given.floats, target.floats) or not given.finite:
+def misses(given: Numbers, target: Target, accuracy: Accuracy) -> Mask:
+    """The entries that are wrong. The reference's noise is measured only if one would be without it."""
+    mine, true = given.values.ravel(), target.values.ravel()
+    error = mine - true
+    if target.tolerance:
+        return ~np.isclose(mine, true, target.tolerance.rtol, target.tolerance.atol)
+    exact = given.fractions | target.whole
+    allowed = np.where(exact, _EXACT, max(_COMPUTED, 2 * given.precision)) * target.sizes
+
+    def beyond(allowed: Floats) -> Mask:
+        # However large a whole number is, it differs from its neighbour.
+        allowed = np.where(target.whole, np.minimum(allowed, 0.01 + 4 * DOUBLE * target.sizes), allowed)
+        wrong = np.zeros(true.shape, bool)
+        for part in (np.real, np.imag) if np.iscomplexobj(error) else (np.real,):
+            rounding = np.where(exact, 0, half_unit(part(true))) if accuracy is Accuracy.STATED else 0
+            wrong |= ~(np.abs(part(error)) <= np.maximum(allowed, rounding))
+        return wrong
+
+    wrong = beyond(allowed)
+    rational = exact & given.rationals & target.numbers.rationals
+    if (wrong & ~rational).any():
+        singles = given.precision > DOUBLE or accuracy is Accuracy.AWKWARD
+        noise = np.where(
+            given.fractions, target.in_doubles, target.in_singles if singles else target.in_mixed
+        )
+        wrong = beyond(allowed + noise)
+    wrong[rational] = given.entries.ravel()[rational] != target.numbers.entries.ravel()[rational]
+    return wrong
+
+
+def may_be_noise(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+    """Whether rounding could account for every wrong entry, though we cannot be sure that it does."""
+    wrong = misses(given, target, accuracy)
+    error = np.abs(given.values.ravel() - target.values.ravel())
+    return bool(wrong.any() and (error <= target.in_doubt)[wrong].all() and not given.fractions[wrong].any())
+
+
+def distance(given: Numbers, target: Target) -> float:
+    """The relative errors, added up, to tell which of two near results a value fits better."""
+    sizes = np.abs(given.values).ravel()
+    scales = np.maximum(sizes, 1e-9 * sizes.max(initial=0) or 1)
+    return float((np.abs(given.values.ravel() - target.values.ravel()) / scales).sum())
+
+
+def is_near(given: Numbers, target: Target, share: float) -> bool:
+    """Whether no error passes a share of the largest entry. It is a quick way to rule a result out."""
+    if not (given.comparable(target.numbers) and given.largest <= 2 * target.numbers.largest):
         return False
-    true = target.floats.ravel()
-    error = np.abs(given.floats.ravel() - true)
-    scale = np.abs(true).max(initial=0) or 1.0
-    noise = given.tolerance * scale
-    if target.count:
-        return bool(error[0] <= min(noise, 1e-9)) and _exact_entries_agree(given, target)
-    if error.max(initial=0) <= noise:
-        return _exact_entries_agree(given, target)
-    # Counting digits is slow, and no rounding moves a number by more than a half of itself.
-    if not error.max() <= scale * (0.006 if rounding is Rounding.FAIR else 0.5):
+    error = np.abs(given.values.ravel() - target.values.ravel()).max(initial=0)
+    return bool(error <= share * target.numbers.largest)
+
+
+def rounds(given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
+    """Whether the digits shown are those of the target. They must be three or more, unless `coarsely`."""
+    # No rounding moves a number by more than a half of itself.
+    if not is_near(given, target, 0.5 if coarsely else 0.006):
         return False
-    rounded = error <= np.maximum(noise, _slack(given, rounding) * (1 + 1e-9))
-    return bool(rounded.all()) and _exact_entries_agree(given, target)
+    error = np.abs(given.values.ravel() - target.values.ravel())
+    slack = np.where(target.whole, 0, rounding_slack(given, coarsely=coarsely))
+    return bool((error <= slack + _EXACT * target.sizes + target.in_doubles).all())
 
 
-def _exact_entries_agree(given: Numbers, target: Target) -> bool:
-    return target.exact is None or all(entry == target.exact[at] for at, entry in given.exact.items())
-
-
-def _slack(given: Numbers, rounding: Rounding) -> Floats:
+def rounding_slack(given: Numbers, *, coarsely: bool) -> Floats:
     """How far each entry may lie from the value that it is a rounding of."""
     digits, places = given.shown
-    if not digits.any():
+    # (8, 1) is not meant as (8.00, 1.00).
+    if not digits.any() or (not coarsely and given.integers.all() and given.largest < 100):
         return np.zeros_like(digits)
     finest = places[digits > 0].min()
     places = np.where(digits > 0, places, finest)
-    if rounding is Rounding.FAIR:
+    if coarsely:
+        places = np.minimum(places, np.maximum(0, places + digits - LEAST_DIGITS))
+    else:
         # A float cannot show trailing zeros: 0.15 stands for 0.150.
         fair = np.where(digits > 0, places + digits - LEAST_DIGITS, -np.inf)
         # Rounding a whole array to one decimal place leaves its small entries with few digits.
         if digits.max() >= LEAST_DIGITS or (places + digits).max() - finest > LEAST_DIGITS:
             fair = np.maximum(fair, finest)
         places = np.minimum(places, fair)
-    else:
-        places = np.minimum(places, np.maximum(0, places + digits - LEAST_DIGITS))
-    slack: Floats = 10.0**places / 2
-    slack[list(given.exact)] = 0
-    return slack
-
-
-def unit(vector: Floats) -> Floats:
-    """Scaled down first, since the squared length of a huge vector overflows."""
-    scaled: Floats = vector.ravel() / np.abs(vector).max()
-    return scaled / math.sqrt(scaled @ scaled)
-
-
-def parallel(given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-    if not same_shape(given.floats, target.floats) or not target.floats.any():
-        return False
-    if target.exact is not None and len(given.exact) == len(target.exact):
-        pivot = int(np.abs(target.floats).argmax())
-        scale = Fraction(given.exact[pivot]) / target.exact[pivot]
-        return scale != 0 and all(given.exact[at] == scale * entry for at, entry in enumerate(target.exact))
-    if not given.finite or not given.floats.any():
-        return False
-    mine, true = unit(given.floats), unit(target.floats)
-    across = mine - (mine @ true) * true
-    sine = math.sqrt(across @ across)
-    if sine <= _angle_tolerance(given):
-        return True
-    return sine <= (0.01 if rounding is Rounding.FAIR else 0.2) and _rounds_a_multiple(given, true, rounding)
-
-
-def _angle_tolerance(given: Numbers) -> float:
-    # What a direction maximises is flat at the top, so a numerical search finds it only to about the square
-    # root of its own accuracy. 3e-4 radians is 0.017 degrees.
-    return given.tolerance if len(given.exact) == given.floats.size else max(3e-4, given.tolerance)
-
-
-def _rounds_a_multiple(given: Numbers, true: Floats, rounding: Rounding) -> bool:
-    """Each entry allows an interval of scales. Is there a scale that they all allow?"""
-    if not given.rounded:
-        return False
-    mine, slack = given.floats.ravel(), _slack(given, rounding)
-    zero = np.abs(true) < 1e-12
-    ends = np.sort([(mine - slack)[~zero] / true[~zero], (mine + slack)[~zero] / true[~zero]], axis=0)
-    return bool(ends[0].max() <= ends[1].min() and (np.abs(mine) <= slack)[zero].all())
-
-
-def same_eigenvectors(given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-    """Each column at any scale, and any basis of an eigenspace whose eigenvalues tie."""
-    if not same_shape(given.floats, target.floats):
-        return False
-    assert target.eigenvalues is not None
-    columns = given.mapped(lambda array: array.reshape(target.floats.shape))
-    # Eigenvectors are only as accurate as the gap between their eigenvalues allows.
-    values = target.eigenvalues.ravel().tolist()
-    gap = 1e-8 * max(map(abs, values), default=0)
-    ties = ([at for at, other in enumerate(values) if abs(other - value) <= gap] for value in values)
-    return all(_same_span(columns, target.floats, tied, rounding) for tied in ties)
-
-
-def _same_span(given: Numbers, true: Floats, chosen: list[int], rounding: Rounding) -> bool:
-    columns = given.mapped(lambda array: array[:, chosen])
-    if len(chosen) == 1:
-        return parallel(columns, Target(true[:, chosen]), rounding)
-    if not columns.finite or not columns.floats.any(axis=0).all():
-        return False
-    mine = np.column_stack([unit(column) for column in columns.floats.T])
-    basis = np.linalg.qr(true[:, chosen])[0]
-    # Three digits fix a vector to half a percent.
-    allowed = 0.005 if LEAST_DIGITS <= columns.shown[0].max() <= 6 else _angle_tolerance(columns)
-    within = np.linalg.norm(mine - basis @ (basis.T @ mine), axis=0).max() <= allowed
-    return bool(within and np.linalg.matrix_rank(mine, tol=allowed) == len(chosen))
+    return np.where(given.fractions, 0, 10.0**places / 2 * TIE)

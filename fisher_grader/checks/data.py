@@ -1,6 +1,8 @@
 """The data that an answer is about: given in the prompt, or the student's own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from fractions import Fraction
 from functools import lru_cache
 from inspect import cleandoc
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fisher_grader.checks.record import Record, is_list_of
+from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.result import Figure
 from fisher_grader.variants import Variant
 
@@ -35,7 +37,7 @@ class Data(Record):
     loader: str = ""
     """The starter's code for values that come from a file, and are too many to spell out."""
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         named = isinstance(self.lesson, Mapping) and all(str(name).isidentifier() for name in self.lesson)
         yield "lesson", named, "a dict of variables' names and their values"
         yield "draw", self.draw is None or callable(self.draw), "a function of a random generator"
@@ -72,7 +74,7 @@ class OwnData(Record):
     read: Callable[..., tuple[Any, ...]]
     """Turns their values into the reference's arguments, or raises `Unmet`."""
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         yield "names", is_list_of(self.names, str), "a list of variables' names"
         yield "read", callable(self.read), "a function of their values"
 
@@ -93,7 +95,7 @@ def as_arguments(values: Sequence[Any]) -> tuple[Any, ...]:
 
 def fresh(arguments: Sequence[Any]) -> list[Any]:
     """Copies, in case a reference works in place: the same arrays serve every notebook."""
-    return [value.copy() if isinstance(value, np.ndarray) else value for value in arguments]
+    return [value.copy() if isinstance(value, np.ndarray) else deepcopy(value) for value in arguments]
 
 
 def exact(values: Any) -> Any:
@@ -104,7 +106,8 @@ def exact(values: Any) -> Any:
 def inexact(value: Any) -> Any:
     """Fractions as floats, for NumPy's linear algebra. Anything else stays as it is."""
     if isinstance(value, np.ndarray) and value.dtype == object:
-        return value.astype(float)
+        with suppress(TypeError, ValueError, OverflowError):
+            return value.astype(float)
     return float(value) if isinstance(value, Fraction) else value
 
 
@@ -112,6 +115,8 @@ def literal(value: Any, *, brief: bool = False) -> str:
     """A value as Python source, with arrays as lists. Brief source writes a whole float as an int."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if hasattr(value, "to_dict"):
+        return f"pd.{type(value).__name__}({value.to_dict()})"
     if isinstance(value, list):
         return f"[{', '.join(literal(item, brief=brief) for item in value)}]"
     if isinstance(value, float) and brief:

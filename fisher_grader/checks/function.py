@@ -5,15 +5,21 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.data import as_arguments, literal
 from fisher_grader.checks.mistakes import Form, Misconception, Mistake, explain
-from fisher_grader.checks.quantity import Array
-from fisher_grader.checks.record import Record, is_list_of
+from fisher_grader.checks.outline import take_apart
+from fisher_grader.checks.quantity import Array, tolerance_rules
+from fisher_grader.checks.record import Record, Rule, is_list_of
+from fisher_grader.checks.target import Tolerance, Unjudgeable
 from fisher_grader.checks.trials import Bench, Trial, diagnose
 from fisher_grader.execution.job import Cause, Failure
+from fisher_grader.execution.plain import restored, to_plain
 from fisher_grader.result import Figure, Status
 from fisher_grader.values import Opaque, Plain
 from fisher_grader.variants import Variant
@@ -43,16 +49,19 @@ class Function(Record, Check):
     """Besides those of the steps that the reference takes."""
     figure: Callable[..., Figure | None] | None = None
     """Draws the student's result for an example. It gets the result and then the arguments."""
+    rtol: float | None = None
+    atol: float | None = None
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         kinds = self._outputs.values()
         known = bool(kinds) and all(isinstance(kind, type) and issubclass(kind, Array) for kind in kinds)
         yield "reference", callable(self.reference), "a function"
         yield "cases", callable(self.cases), "a function of a random generator, giving a list of arguments"
-        yield "returns", known, "Number, Array, Direction or Eigenvectors, or a dict of them"
+        yield "returns", known, "Number, Array, Direction, Eigenvectors, Value or Table, or a dict of them"
         yield "examples", is_list_of(self.examples, tuple), "a list of tuples of arguments"
         yield "mistakes", is_list_of(self.mistakes, Misconception), "a list of Mistake(...)"
         yield "figure", self.figure is None or callable(self.figure), "a function"
+        yield from tolerance_rules(rtol=self.rtol, atol=self.atol)
 
     @property
     def _outputs(self) -> Mapping[str, type[Array]]:
@@ -70,11 +79,26 @@ class Function(Record, Check):
         return len(self.examples)
 
     def calls(self, variant: Variant) -> Sequence[tuple[Plain, ...]]:
-        return _bench(self, variant.secret).calls
+        return _sent(self, variant.secret)
+
+    def rehearse(self, variant: Variant) -> None:
+        bench = _bench(self, variant.secret)
+        if variant.student is not None:
+            return  # The marking data is the same for everyone.
+        for problem, call, sent in zip(bench.problems, bench.calls, self.calls(variant), strict=True):
+            for argument, plain in zip(call, sent, strict=True):
+                changed = hasattr(argument, "equals") and not argument.equals(restored(plain))
+                if changed or not take_apart(plain)[0].outline.is_known():
+                    raise Unjudgeable(
+                        f"a {type(argument).__name__} among the arguments cannot reach a student's function "
+                        "as it is. Pass numbers and text, alone or in arrays, sets, dicts and frames"
+                    )
+            problem.rehearse()
 
     def tells_apart(self, variant: Variant) -> Mapping[Mistake, bool]:
         return _bench(self, variant.secret).tells_apart()
 
+    @np.errstate(all="ignore")
     def judge(self, given: Given, variant: Variant) -> Judgement:
         if not (isinstance(given.value, Opaque) and given.value.is_callable):
             message = "This should be a function. Has its name been reused for a result further down?"
@@ -84,8 +108,8 @@ class Function(Record, Check):
             return Judgement(Status.REVIEW, "The function could not be tried, so a person has to look at it.")
         trials = [bench.trial(number, outcome) for number, outcome in enumerate(given.outcomes)]
         wrong = [trial for trial in trials if not all(trial.right)]
-        # A search falls short on the odd input. A faulty formula is off on most of them, or by far more.
-        if 2 * len(wrong) < len(trials) and all(map(bench.is_within_search_error, wrong)):
+        # A search, or single precision, falls short on the odd input. A faulty formula is off on most.
+        if 2 * len(wrong) < len(trials) and all(map(bench.is_excusable, wrong)):
             message = "It gives the right result on every input tried."
             return Judgement(Status.CORRECT, message, figure=self._draw(trials[0]))
         if all(trial.failure and trial.failure.cause is Cause.MISSING_LIBRARY for trial in wrong):
@@ -94,6 +118,10 @@ class Function(Record, Check):
         # A public example makes the most useful complaint, and an exception the next most.
         shown = min(wrong, key=lambda trial: (not self._is_public(trial), not trial.failure))
         earned = [name for at, name in enumerate(self._outputs) if all(trial.right[at] for trial in trials)]
+        share = Fraction(len(earned), len(self._outputs))
+        doubts = list(takewhile(bool, chain.from_iterable(map(bench.doubts, wrong))))
+        if len(doubts) == sum(trial.right.count(False) for trial in wrong):
+            return Judgement(Status.REVIEW, f"{doubts[0]} As it stands, a person will look.", share)
         suspects = diagnose(bench, trials)
         sentences = [
             *(f"`{name}` is right." for name in earned),
@@ -105,7 +133,7 @@ class Function(Record, Check):
         return Judgement(
             Status.ERROR if failed else Status.PARTIAL if earned else Status.INCORRECT,
             " ".join(filter(None, sentences)),
-            share=Fraction(len(earned), len(self._outputs)),
+            share=share,
             mistake=suspects[0].id if suspects else None,
             traceback=self._traceback(failed) if failed else "",
             figure=self._draw(shown),
@@ -168,4 +196,14 @@ def _bench(check: Function, secret: str) -> Bench:
         raise ValueError("`cases` must give a list with a tuple of arguments for each call")
     calls = [as_arguments(call) for call in given]
     several = isinstance(check.returns, Mapping)
-    return Bench(check.reference, check._outputs, several, check.mistakes, calls)
+    tolerance = Tolerance.of(check.rtol, check.atol)
+    return Bench(check.reference, check._outputs, several, check.mistakes, calls, tolerance)
+
+
+@lru_cache(maxsize=256)
+def _sent(check: Function, secret: str) -> list[tuple[Plain, ...]]:
+    """The arguments as plain values. NumPy's own go as they are, whatever their size."""
+    return [
+        tuple(one if isinstance(one, np.ndarray | np.number) else to_plain(one) for one in call)
+        for call in _bench(check, secret).calls
+    ]

@@ -7,7 +7,7 @@ reference again with one step swapped for a faulty form, so a mistake is known i
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import update_wrapper
@@ -17,7 +17,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numpy as np
 
 from fisher_grader.checks.data import fresh
-from fisher_grader.execution.job import Failure
+from fisher_grader.checks.record import Record, Rule, is_text
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -26,23 +26,33 @@ Form = Callable[..., Any]
 _MOST_IN_FULL = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Known:
+class Known(Record):
     """A misconception that has a name."""
 
     id: str
     message: str
     """What was probably done and what to rethink, without the answer."""
 
+    def label(self) -> str:
+        return self.id if is_text(self.id) else ""
+
+    def rules(self) -> Iterator[Rule]:
+        yield "id", is_text(self.id), "text"
+        yield "message", is_text(self.message), "text"
+
 
 class Mistake(Known):
-    """A misconception known by its result. Each form computes what a student who has it gets."""
+    """A misconception known by its result."""
 
-    def __init__(self, id: str, message: str, *forms: Form) -> None:
-        if not (isinstance(id, str) and isinstance(message, str) and forms and all(map(callable, forms))):
-            raise TypeError("a mistake takes an id, a message, and one or more faulty functions")
-        super().__init__(id, message)
-        self.forms = forms
+    forms: Sequence[Form]
+    """Each computes what a student who has it gets."""
+
+    def __init__(self, id: str = "", message: str = "", *forms: Form) -> None:
+        Record.__init__(self, id, message, forms)
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield "forms", bool(self.forms) and all(map(callable, self.forms)), "one or more faulty functions"
 
     @property
     def file(self) -> Path:
@@ -50,7 +60,6 @@ class Mistake(Known):
         return Path(code.co_filename if code else "")
 
 
-@dataclass(frozen=True, eq=False)
 class Symptom(Known):
     """A misconception known by a property of its result, where rounding noise decides the result itself."""
 
@@ -58,6 +67,10 @@ class Symptom(Known):
     """Gets the student's numbers and then the reference's arguments. None means that it cannot tell."""
     faint: bool = False
     """Many other mistakes show it too, so it is only mentioned when none of those fits."""
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield "shows", callable(self.shows), "a function"
 
     def seen(self, given: Any, arguments: Sequence[Any]) -> bool | None:
         try:
@@ -68,22 +81,46 @@ class Symptom(Known):
         return None if sign is None else bool(sign)
 
 
-@dataclass(frozen=True, eq=False)
 class Assumption(Known):
     """Something that a function takes for granted, so that it is right exactly when this holds."""
 
     holds: Callable[..., bool | np.bool_]
 
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield "holds", callable(self.holds), "a function"
 
-@dataclass(frozen=True, eq=False)
+
+class HardCoded(Known):
+    """A size that a function has typed in, so that it is right for just one value of it."""
+
+    size: Callable[..., Hashable]
+    """Gets the reference's arguments. None means that they have no such size."""
+
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield "size", callable(self.size), "a function"
+
+
 class Crash(Known):
     """A misconception known by the exception that it ends in."""
 
     pattern: str
     """A regular expression to find in `ExceptionClass: its message`, or in `NaN` if that is the result."""
 
+    def rules(self) -> Iterator[Rule]:
+        yield from super().rules()
+        yield "pattern", _compiles(self.pattern), "a regular expression"
 
-Misconception = Mistake | Symptom | Assumption | Crash
+
+def _compiles(pattern: Any) -> bool:
+    try:
+        return isinstance(re.compile(pattern).pattern, str)
+    except (re.error, TypeError):
+        return False
+
+
+Misconception = Mistake | Symptom | Assumption | HardCoded | Crash
 
 
 class Step(Generic[P, R]):
@@ -110,8 +147,12 @@ class Step(Generic[P, R]):
 
     def mistake(self, id: str, message: str, *forms: Form) -> Mistake:
         """Declare a mistake in this step. Each form takes the step's arguments."""
-        self.mistakes.append(Mistake(id, message, *forms))
-        return self.mistakes[-1]
+        mistake = Mistake(id, message, *forms)
+        # No spec holds a step, so nothing would list these later.
+        if problems := list(mistake.problems()):
+            raise TypeError(" ".join(problems))
+        self.mistakes.append(mistake)
+        return mistake
 
     def repeats(self, mistake: Mistake, *forms: Form) -> None:
         """Declare that another step's mistake is made in this one too, alone or in both."""
@@ -139,13 +180,13 @@ class _Run:
 _RUN: ContextVar[_Run | None] = ContextVar("run", default=None)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Misstep:
     """One way to run a reference wrongly."""
 
     mistake: Mistake
     function: Form
-    swaps: Swaps
+    swaps: Swaps = field(hash=False)
 
     def __call__(self, *arguments: Any) -> Any:
         """The faulty result, or None where the faulty code raises."""
@@ -193,14 +234,6 @@ def _one_mistake(reference: Form, detour: Swaps, steps: Sequence[Step[..., Any]]
             for forms in zip(*(mistake.forms for mistake in places.values()), strict=False):
                 swaps = {**detour, **dict(zip(places, forms, strict=True))}
                 yield Misstep(next(iter(places.values())), reference, swaps)
-
-
-def crashes(known: Sequence[Misconception], outcome: Failure | Sequence[Any]) -> list[Crash]:
-    if isinstance(outcome, Failure):
-        text = f"{outcome.kind}: {outcome.detail}"
-    else:
-        text = "NaN" if any(np.isnan(array).any() for array in outcome) else ""
-    return [one for one in known if isinstance(one, Crash) and re.search(one.pattern, text)]
 
 
 def explain(suspects: Sequence[Known]) -> str:

@@ -16,96 +16,165 @@ from fisher_grader.checks.arithmetic import evaluate
 from fisher_grader.checks.data import Unmet
 from fisher_grader.values import Formula, Frame, Members, Opaque, Plain, bare
 
-Floats = npt.NDArray[np.float64]
+Floats = npt.NDArray[Any]
+"""Real or complex, in double precision."""
+Mask = npt.NDArray[np.bool_]
 
-# The relative error of a sound computation, by the size of its floats in bytes. A double is allowed four
-# roundings of a single, since one step is often done in singles. A single is allowed its own rounding times a
-# condition number of a thousand, and a half two roundings.
-TOLERANCES = {8: 5e-7, 4: 1e-4, 2: 2e-3}
-# On data that is not the lesson's, points may be held in singles and lie far from the origin, or a tiny ridge
-# may steady an inverse. Any mistake shows far above this.
-ANY_DATA_TOLERANCE = 1e-5
-# An exact value with a root in it is evaluated by us, in a few steps.
-_EXACT_TOLERANCE = 1e-12
+DOUBLE = float(np.finfo(np.float64).eps)
+SINGLE = float(np.finfo(np.float32).eps)
+_LONG = 17
+"""The digits of a number that shows no sign of having been rounded."""
 
 
 class Unread(Unmet):
     """The value may be a number, but in a form that we cannot evaluate."""
 
 
-@dataclass(frozen=True)
+class _Evaluated(complex):
+    """The value of an exact SymPy constant, such as √2."""
+
+
+@dataclass(frozen=True, eq=False)
 class Numbers:
+    """A block of numbers. The masks are flat."""
+
     entries: npt.NDArray[Any]
-    """As given: floats of any size, or objects among which an int or a Fraction is exact."""
-    floats: Floats
-    tolerance: float
-    imaginary: bool = False
-    """An imaginary part beyond rounding noise was dropped."""
+    """As given: NumPy's numbers of any size, or objects among which an int or a Fraction is exact."""
+    values: Floats
+    precision: float = DOUBLE
+    """The relative size of one rounding, in the type that they were held in."""
+    outline: Any = None
+    """If they were taken out of a nested value, all else that it holds."""
+    source: Any = None
+    """That value."""
 
     def mapped(self, rearrange: Callable[[npt.NDArray[Any]], npt.NDArray[Any]]) -> "Numbers":
-        return Numbers(rearrange(self.entries), rearrange(self.floats), self.tolerance, self.imaginary)
+        return replace(self, entries=rearrange(self.entries), values=rearrange(self.values))
 
-    def allowing(self, tolerance: float) -> "Numbers":
-        return replace(self, tolerance=max(self.tolerance, tolerance))
+    def comparable(self, other: "Numbers") -> bool:
+        return same_shape(self.values, other.values) and bool(self.outline == other.outline)
+
+    def like(self, true: "Numbers") -> Any:
+        """The value as an author's symptom or figure gets it: real, if the right one is."""
+        if self.outline:
+            return bare(self.source)
+        return (self.values if true.imaginary else self.floats).squeeze()
+
+    @property
+    def floats(self) -> Floats:
+        return self.values.real
+
+    @property
+    def approximate(self) -> "Numbers":
+        """The same numbers, with no claim to be exact."""
+        return replace(self, entries=self.values)
 
     @cached_property
     def finite(self) -> bool:
-        return bool(np.isfinite(self.floats).all())
+        return bool(np.isfinite(self.values).all())
 
     @cached_property
-    def exact(self) -> dict[int, int | Fraction]:
-        """The exact entries, by their position."""
-        entries = self.entries.ravel().tolist() if self.entries.dtype.kind != "f" else ()
-        return {at: entry for at, entry in enumerate(entries) if isinstance(entry, int | Fraction)}
+    def largest(self) -> float:
+        return float(np.abs(self.values).max(initial=0))
+
+    @cached_property
+    def unit(self) -> Floats:
+        """All the entries as one vector of length 1, or of NaN if they have no direction."""
+        return unit(self.values)
+
+    @cached_property
+    def unit_columns(self) -> Floats:
+        return np.column_stack([unit(column) for column in np.atleast_2d(self.values.squeeze().T)])
+
+    @cached_property
+    def imaginary(self) -> bool:
+        """Some entry has an imaginary part beyond rounding noise."""
+        if not np.iscomplexobj(self.values):
+            return False
+        sizes = np.nan_to_num(np.abs(self.values))
+        noise = 1000 * self.precision * sizes.max(initial=0) + 1e-7 * sizes
+        return bool((np.abs(self.values.imag) > noise).any())
+
+    @cached_property
+    def rationals(self) -> Mask:
+        return self._each(lambda entry: isinstance(entry, int | Fraction), kinds="biu")
+
+    @cached_property
+    def integers(self) -> Mask:
+        return self._each(lambda entry: getattr(entry, "denominator", 0) == 1, kinds="biu")
+
+    @cached_property
+    def fractions(self) -> Mask:
+        """The entries that claim to be exact. 27/182 and √2 do, while 731 may be a rounding."""
+        return (self.rationals & ~self.integers) | self._each(lambda entry: isinstance(entry, _Evaluated))
+
+    def _each(self, holds: Callable[[Any], bool], kinds: str = "") -> Mask:
+        if self.entries.dtype != object:
+            return np.full(self.entries.size, self.entries.dtype.kind in kinds)
+        return np.fromiter(map(holds, self.entries.flat), bool, self.entries.size)
 
     @cached_property
     def rounded(self) -> bool:
-        """No entry shows the many digits of a computed double."""
-        return all(len(_as_shown(entry).as_tuple().digits) <= 9 for entry in self.entries.flat)
+        """No entry shows the many digits of a computed number."""
+        return bool((self.shown[0] < _LONG).all())
 
     @cached_property
     def shown(self) -> tuple[Floats, Floats]:
-        """For each finite entry, how many significant digits it shows and the power of ten of the last."""
-        decimals = [_as_shown(entry).as_tuple() for entry in self.entries.flat]
-        digits = [len(decimal.digits) if any(decimal.digits) else 0 for decimal in decimals]
-        return np.array(digits, float), np.array([decimal.exponent for decimal in decimals], float)
+        """For each entry, how many significant digits it shows and the power of ten of the last."""
+        digits, places = shown_digits(self.floats.ravel(), self.precision)
+        # Typed as text, 0.150 shows three. SymPy pads a float with zeros to 15, which says nothing.
+        for at in np.flatnonzero(self._each(lambda entry: isinstance(entry, Decimal) and bool(entry))):
+            typed = self.entries.flat[at].as_tuple()
+            if len(typed.digits) < 15:
+                digits[at], places[at] = len(typed.digits), typed.exponent
+        return digits, places
 
 
-def _as_shown(entry: Any) -> Decimal:
-    # SymPy pads a float with zeros to 15 digits, which says nothing about how it was rounded.
-    if isinstance(entry, Decimal) and len(entry.as_tuple().digits) < 15:
-        return entry
-    value = _as_float(entry)
-    if isinstance(entry, np.float16):
-        return Decimal(str(entry)).normalize()
-    # The last digits of a double are noise: 100 * 0.148 is 14.799999999999999.
-    return Decimal(str(np.float32(value)) if _fit_singles(value) else f"{value:.14g}").normalize()
+def shown_digits(values: Floats, precision: float = DOUBLE) -> tuple[Floats, Floats]:
+    """0.148 shows 3 digits down to the place -3, and so does 0.14799999999999999. Zero shows none."""
+    most = 9 if precision == DOUBLE else 5 if precision == SINGLE else 3
+    sizes = np.where(np.isfinite(values), np.abs(values), 0)
+    leading = np.floor(np.log10(np.maximum(sizes, 1e-290) * (1 + 4 * precision)))
+    scaled = sizes / 10.0 ** (leading + 1 - most)
+    figures = np.rint(scaled)
+    short = np.abs(scaled - figures) <= max(precision, 1e-14) * scaled
+    whole = figures.astype(np.int32)
+    zeros = sum(whole % 10**count == 0 for count in range(1, most + 1))
+    digits = np.where(short, most - zeros, _LONG).astype(float)
+    return digits, leading + 1 - digits
 
 
-def _fit_singles(values: Any) -> bool:
-    with np.errstate(over="ignore"):
-        return bool((np.asarray(values).astype(np.float32) == np.asarray(values)).all())
+def unit(vector: Floats) -> Floats:
+    """Scaled down first, since the squared length of a huge vector overflows."""
+    with np.errstate(all="ignore"):
+        scaled: Floats = vector.ravel() / np.abs(vector).max(initial=0)
+        return scaled / math.sqrt(np.vdot(scaled, scaled).real)
+
+
+def same_shape(one: Floats, other: Floats) -> bool:
+    """Rows, columns and flat vectors are all one to us."""
+    return one.shape == other.shape or one.squeeze().shape == other.squeeze().shape
 
 
 def read_numbers(value: Plain) -> Numbers:
     """Raises `Unmet`, with a message for the student, if the value is not a block of numbers."""
-    entries = _entries(value)
+    return numbers_of(_entries(value))
+
+
+def numbers_of(entries: npt.NDArray[Any]) -> Numbers:
+    values = entries
     if entries.dtype == object:
-        kinds = {type(entry) for entry in entries.flat}
-        size = min((np.dtype(kind).itemsize for kind in kinds if issubclass(kind, np.floating)), default=8)
         values = np.array([_as_complex(entry) for entry in entries.flat]).reshape(entries.shape)
-    else:
-        size = entries.real.itemsize if entries.dtype.kind in "fc" else 8
-        values = entries
-    floats = np.array(values.real, dtype=float)
-    # float(x) and x.tolist() hide that a value was computed in singles.
-    if size >= 8 and _fit_singles(floats) and (floats != np.rint(floats)).any():
-        size = 4
-    tolerance = _EXACT_TOLERANCE if _is_exact_formula(value) else TOLERANCES[min(size, 8)]
-    imaginary = values.dtype.kind == "c" and not np.all(
-        np.abs(values.imag) <= tolerance * np.nan_to_num(np.abs(floats)).max(initial=0)
-    )
-    return Numbers(entries.real if entries.dtype.kind == "c" else entries, floats, tolerance, imaginary)
+    is_complex = values.dtype.kind == "c" and values.imag.any()
+    with np.errstate(over="ignore"):
+        values = np.array(values, complex) if is_complex else np.array(values.real, float)
+    return Numbers(entries, values, precision_of(entries))
+
+
+def precision_of(entries: npt.NDArray[Any]) -> float:
+    kinds = set(map(type, entries.flat)) if entries.dtype == object else {entries.dtype.type}
+    inexact: list[Any] = [kind for kind in kinds if issubclass(kind, np.inexact)]
+    return max([DOUBLE, *(float(np.finfo(kind).eps) for kind in inexact)])
 
 
 def _is_exact_formula(value: Any) -> bool:
@@ -129,20 +198,24 @@ def _as_float(entry: Any) -> float:
 
 def _entries(value: Any) -> npt.NDArray[Any]:
     match value:
-        case bool() | np.bool_():
-            raise Unmet("This is True or False, but numbers are needed.")
-        case np.ndarray() | np.number() if value.dtype.kind in "iufc":
+        case np.ndarray() | np.generic() if value.dtype.kind in "biufc":
             return np.asarray(value)
+        case bool():
+            return np.array(value)
         case np.ndarray():
             return _entries(value.tolist())
         case int() | float() | complex() | Fraction() | Decimal():
             return np.array(value, dtype=object)
+        case tuple() | list() if set(map(type, value)) in ({float}, {np.float64}):
+            return np.array(value)
         case tuple() | list():
             return _stack([_entries(item) for item in value])
         case Frame() | Members():
             return _entries(bare(value))
         case str():
             return _entries(_from_text(value))
+        case Formula() if _is_exact_formula(value) and np.ndim(number := _from_formula(value)) == 0:
+            return np.array(_Evaluated(_as_complex(number)), dtype=object)
         case Formula():
             return _entries(_from_formula(value))
         case None:
@@ -163,11 +236,17 @@ def _stack(rows: list[npt.NDArray[Any]]) -> npt.NDArray[Any]:
     if len({row.dtype for row in rows}) == 1:
         return np.stack(rows)
     # Entry by entry, since astype(object) would forget which were singles.
-    flat = [entry.item() if isinstance(entry, np.integer) else entry for row in rows for entry in row.flat]
+    flat = [
+        entry.item() if isinstance(entry, np.integer | np.bool_) else entry
+        for row in rows
+        for entry in row.flat
+    ]
     return np.array(flat, dtype=object).reshape(len(rows), *(rows[0].shape if rows else ()))
 
 
 def _from_text(text: str) -> Any:
+    if (word := text.strip(" .\n*`").casefold()) in ("true", "false"):
+        return word == "true"
     try:
         return evaluate(text)
     except ZeroDivisionError:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread
-from fisher_grader.checks.record import Record, is_list_of
+from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.result import Figure, Status
 from fisher_grader.values import bare
 from fisher_grader.variants import Variant
@@ -16,7 +16,7 @@ class Property(Record, Check):
     """Gets the answer and then the variables of `also`. It raises `Unmet`, or may return a figure."""
     also: Sequence[str] = ()
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         yield "test", callable(self.test), "a function that raises Unmet(...)"
         yield "also", is_list_of(self.also, str), "a list of variables' names"
 

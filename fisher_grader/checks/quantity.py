@@ -1,9 +1,8 @@
-"""Answers that are numbers: one, an array of them, a direction, or eigenvectors."""
+"""Answers that are numbers, judged entry by entry. The other kinds with a reference build on `Array`."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -13,47 +12,35 @@ from fisher_grader.checks.arithmetic import numbers_in
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.compare import (
     LEAST_DIGITS,
-    Rounding,
-    Target,
+    Accuracy,
+    distance,
     equal,
-    parallel,
-    same_eigenvectors,
-    same_shape,
+    is_near,
+    may_be_noise,
+    rounds,
 )
-from fisher_grader.checks.data import Data, OwnData, Unmet, fresh, inexact
-from fisher_grader.checks.mistakes import (
-    Form,
-    Misconception,
-    Misstep,
-    Mistake,
-    Symptom,
-    crashes,
-    explain,
-    missteps,
-)
-from fisher_grader.checks.numbers import (
-    ANY_DATA_TOLERANCE,
-    TOLERANCES,
-    Floats,
-    Numbers,
-    Unread,
-    describe_shape,
-    read_numbers,
-)
-from fisher_grader.checks.record import Record, is_list_of
+from fisher_grader.checks.data import Data, OwnData, Unmet
+from fisher_grader.checks.directions import parallel
+from fisher_grader.checks.mistakes import Form, Misconception, Misstep, Mistake, Symptom, explain
+from fisher_grader.checks.numbers import Floats, Numbers, Unread, describe_shape, read_numbers, same_shape
+from fisher_grader.checks.pitfalls import crashes
+from fisher_grader.checks.problem import Output, Problem
+from fisher_grader.checks.record import Record, Rule, is_list_of
+from fisher_grader.checks.target import Target, Tolerance, Unjudgeable
 from fisher_grader.execution.job import Failure
+from fisher_grader.execution.plain import to_plain
 from fisher_grader.result import Figure, Status
-from fisher_grader.values import Plain, bare
+from fisher_grader.values import Members, Plain, bare
 from fisher_grader.variants import Variant
 
-# What rounding the intermediate results, or stopping a search early, can cost.
-_CLOSE = 0.02
-# How far short SciPy's optimisers stop on an awkward input, at their default settings: 0.2 degrees.
-_SEARCH_ERROR = 3.5e-3
+CLOSE = 0.02
+"""What rounding the intermediate results, or stopping a search early, can cost."""
+_LESSON = Variant(None, "")
+_SAMPLE_DRAWS = tuple(Variant(str(number), "") for number in range(5))
 
 
 class Array(Record, Check):
-    """A vector or matrix, entry by entry. Its class methods also judge a function's outputs."""
+    """A vector or matrix. Its class methods also judge a function's outputs."""
 
     reference: Form
     """Computes the expected value from the values of `on`."""
@@ -62,73 +49,130 @@ class Array(Record, Check):
     """Besides those of the steps that the reference takes."""
     figure: Callable[..., Figure | None] | None = None
     """Draws the student's numbers. It gets them and then the reference's arguments."""
+    rtol: float | None = None
+    atol: float | None = None
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         yield "reference", callable(self.reference), "a function that computes the value"
         yield "on", isinstance(self.on, Data | OwnData | None), "Data(...) or OwnData(...)"
         yield "mistakes", is_list_of(self.mistakes, Misconception), "a list of Mistake(...)"
         yield "figure", self.figure is None or callable(self.figure), "a function"
-
-    def problems(self) -> Iterator[str]:
-        yield from super().problems()
-        if isinstance(self.on, Record):
-            yield from (f"on.{problem}" for problem in self.on.problems())
+        yield from tolerance_rules(rtol=self.rtol, atol=self.atol)
 
     @property
     def reads(self) -> tuple[str, ...]:
         return tuple(self.on.names) if isinstance(self.on, OwnData) else ()
 
-    @classmethod
-    def target(cls, result: Any, output: int | None = None) -> Target:
-        return Target.of(result if output is None else result[output])
+    @property
+    def data(self) -> Data | None:
+        return self.on if isinstance(self.on, Data) else None
+
+    # What sets one kind of result apart from another.
 
     @classmethod
-    def matches(cls, given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-        return equal(given, target, rounding)
+    def part(cls, result: Any, position: int | None) -> Any:
+        """What `target` needs of a reference's result, which may hold several outputs."""
+        return result if position is None else result[position]
 
     @classmethod
-    def accepts(cls, given: Numbers, target: Target) -> bool:
-        return not given.imaginary and cls.matches(given, target)
+    def target(cls, result: Any) -> Target:
+        """Raises `Unjudgeable` if the result is not of this kind."""
+        value = result if type(result) is np.ndarray and result.dtype.kind in "biufc" else to_plain(result)
+        try:
+            numbers = None if isinstance(value, Members | str) else read_numbers(value)
+        except Unmet:
+            numbers = None
+        if numbers is None:
+            advice = "" if result is None else ". Value(...) takes text, lists, sets and dicts"
+            raise Unjudgeable(f"the reference gives a {type(result).__name__}, not numbers{advice}")
+        if not numbers.values.size:
+            raise Unjudgeable("the reference gives an empty array")
+        if not (numbers.finite or numbers.integers.all()):
+            raise Unjudgeable("the reference gives NaN or infinity, which only Value and Table take")
+        return Target.of(numbers)
 
     @classmethod
-    def is_coarse(cls, given: Numbers, target: Target) -> bool:
-        """Whether a wrong value is the right one with too few digits. Whole numbers are rarely roundings."""
-        if given.imaginary or not cls.matches(given, target, Rounding.COARSE):
-            return False
-        return bool((given.floats % 1).any())
+    def read(cls, value: Plain, target: Target) -> Numbers:
+        """Raises `Unmet` if the student's value is not of this kind."""
+        return read_numbers(value)
+
+    @classmethod
+    def matches(cls, given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+        return equal(given, target, accuracy)
+
+    @classmethod
+    def rounds(cls, given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
+        return rounds(given, target, coarsely=coarsely)
+
+    @classmethod
+    def is_near(cls, given: Numbers, target: Target, share: float) -> bool:
+        return is_near(given, target, share)
+
+    @classmethod
+    def distance(cls, given: Numbers, target: Target) -> float:
+        return distance(given, target)
 
     @classmethod
     def is_close(cls, given: Numbers, target: Target) -> bool:
-        if target.count or not same_shape(given.floats, target.floats):
+        if target.whole.all() or not given.comparable(target.numbers):
             return False
-        return np.allclose(given.floats.ravel(), target.floats.ravel(), rtol=_CLOSE, atol=0)
+        error = np.abs(given.values.ravel() - target.values.ravel())
+        return bool((error <= np.where(target.whole, 1e-9, CLOSE) * target.sizes).all())
 
     @classmethod
-    def is_within_search_error(cls, given: Numbers, target: Target) -> bool:
-        """Whether a sound numerical search could end here. It finds a value far better than a direction."""
-        return cls.accepts(given, target)
+    def is_unstable(cls, target: Target) -> bool:
+        return not target.tolerance and bool(target.noise.unstable.any())
 
     @classmethod
-    def differs(cls, faulty: Target | None, target: Target) -> bool:
-        """Whether a mistake shows. One that does not can explain nothing."""
-        return faulty is None or not cls.accepts(read_numbers(faulty.floats), target)
+    def doubt(cls, given: Numbers, target: Target, accuracy: Accuracy) -> str:
+        """Why a value that does not match may be right all the same. It is usually nothing."""
+        if target.tolerance or not (given.comparable(target.numbers) and given.finite):
+            return ""
+        if may_be_noise(given, target, accuracy):
+            return "This differs from the reference, but perhaps only by rounding noise."
+        if accuracy is not Accuracy.STATED and cls.rounds(given, target):
+            return "The result is right as far as it goes, but it is rounded. Leave the rounding out."
+        return ""
+
+    @classmethod
+    def is_coarse(cls, given: Numbers, target: Target) -> bool:
+        """Whether a wrong value is the right one with too few digits. A lone digit is rarely a rounding."""
+        if not cls.rounds(given, target, coarsely=True):
+            return False
+        return bool((given.floats % 1).any() or given.shown[0].max(initial=0) > 1)
+
+    @classmethod
+    def differs(cls, faulty: Target | None, target: Target, accuracy: Accuracy = Accuracy.COMPUTED) -> bool:
+        return faulty is None or not cls.matches(faulty.numbers, target, accuracy)
+
+    @classmethod
+    def reproduces(cls, given: Numbers, target: Target) -> bool:
+        """Whether the value is that result, to all the digits that it shows."""
+        return cls.matches(given, target, Accuracy.COMPUTED) or cls.rounds(given, target)
 
     @classmethod
     def resembles(cls, given: Numbers, faulty: Target | None) -> bool:
         """Whether the student has a mistake's result, to enough digits that it is no coincidence."""
         if faulty is None or not given.finite:
             return False
-        shape = faulty.floats.shape
-        if len(shape) == 2 and given.floats.shape in ((), shape[1:]):
+        shape = faulty.values.shape
+        if len(shape) == 2 and given.values.shape in ((), shape[1:]):
             # A mistake that fills a matrix by broadcasting leaves a bare number or row in other code.
             given = given.mapped(lambda array: np.broadcast_to(array, shape))
-        elif cls is Array and len(shape) == 1 and given.floats.size not in (0, *shape):
+        elif cls is Array and len(shape) == 1 and given.values.size not in (0, *shape):
             # A mistake can change how many values pass the student's test for being non-zero.
             given = given.mapped(lambda array: np.append(array, np.zeros(shape, array.dtype))[: shape[0]])
-        if cls.matches(given, faulty):
+        several = given.values.size > 1 and given.rounded
+        # Hundreds of mistakes are tried on each wrong answer, and nearly all are far off.
+        if not (
+            faulty.tolerance
+            or not faulty.numbers.largest
+            or cls.is_near(given, faulty, 0.5 if several else CLOSE)
+        ):
+            return False
+        if cls.reproduces(given, faulty):
             return True
-        several = given.floats.size > 1 and given.rounded
-        return several and cls.matches(given, faulty, Rounding.COARSE) and cls._evidence(given) >= 4
+        return several and cls.rounds(given, faulty, coarsely=True) and cls._evidence(given) >= 4
 
     @classmethod
     def _evidence(cls, given: Numbers) -> float:
@@ -137,32 +181,40 @@ class Array(Record, Check):
     @classmethod
     def flaw(cls, given: Numbers, target: Target) -> str:
         """What can be said of a wrong value without giving the right one away. It may be nothing."""
-        if not same_shape(given.floats, target.floats):
-            found, needed = describe_shape(given.floats.shape), describe_shape(target.floats.shape)
-            turned = " Is it transposed?" if same_shape(given.floats.T, target.floats) else ""
-            split = target.floats.size == 1 and not target.count and len(given.exact) == 2
+        if not same_shape(given.values, target.values):
+            found, needed = describe_shape(given.values.shape), describe_shape(target.values.shape)
+            turned = " Is it transposed?" if same_shape(given.values.T, target.values) else ""
+            split = target.values.size == 1 and not target.count and given.integers.tolist() == [True, True]
             comma = " Decimals take a point." if split else ""
             return f"This is {found}, but {needed} is needed.{turned}{comma}"
         if not given.finite:
             return "This holds NaN, infinity or a number too large to use."
-        if given.imaginary:
+        if given.imaginary and not target.numbers.imaginary:
             return "This has an imaginary part, and the answer is real."
         return cls._pattern(given, target)
 
     @classmethod
     def _pattern(cls, given: Numbers, target: Target) -> str:
-        mine, true = given.floats.squeeze(), target.floats.squeeze()
+        mine, true = given.values.squeeze(), target.values.squeeze()
         if true.ndim == 0:
             return ""
         if _is_symmetric(true) and not _is_symmetric(mine):
             return "This matrix should be symmetric, and it is not."
-        if parallel(given, Target(true)) and not cls.is_close(given, target):
+        if not is_near(given, target, CLOSE) and parallel(given, Target.of(target.numbers), Accuracy.STATED):
             return "The proportions are right, but every entry is off by the same factor."
         order = np.argsort(mine)[np.argsort(np.argsort(true))] if true.ndim == 1 else None
-        if order is not None and equal(given.mapped(lambda array: array.ravel()[order]), target):
-            return "These are the right values in the wrong order."
-        return ""
+        if order is None or target.numbers.entries.dtype == bool:
+            return ""
+        sorted_alike = equal(given.mapped(lambda array: array.ravel()[order]), target, Accuracy.STATED)
+        return "These are the right values in the wrong order." if sorted_alike else ""
 
+    @property
+    def _unexplained(self) -> str:
+        return "The shape is right, but not the values. Check each step towards them against its definition."
+
+    # Judging an answer.
+
+    @np.errstate(all="ignore")
     def judge(self, given: Given, variant: Variant) -> Judgement:
         try:
             problem = self._problem(given.others, variant)
@@ -170,67 +222,118 @@ class Array(Record, Check):
             return Judgement(Status.REVIEW, str(unread))
         except Unmet as unmet:
             return Judgement(Status.INCORRECT, str(unmet))
+        (target,) = problem.targets
         try:
-            numbers = read_numbers(given.value)
+            numbers = self.read(given.value, target)
         except Unmet as unmet:
-            if isinstance(unmet, Unread) and self._may_be_right(given.value, problem.target):
+            if isinstance(unmet, Unread) and self._may_be_right(given.value, target):
                 return Judgement(Status.REVIEW, f"{unmet} As it stands, a person has to read it.")
             return Judgement(Status.INCORRECT, str(unmet))
-        if isinstance(self.on, OwnData):
-            singles = any(getattr(value, "dtype", None) == np.float32 for value in given.others.values())
-            numbers = numbers.allowing(TOLERANCES[4] if singles else ANY_DATA_TOLERANCE)
-        fits = numbers.finite and same_shape(numbers.floats, problem.target.floats)
-        figure = self.figure(numbers.floats.squeeze(), *problem.floats) if self.figure and fits else None
-        if self.accepts(numbers, problem.target):
-            return Judgement(Status.CORRECT, "That is right.", figure=figure)
-        message, mistake = self._diagnose(numbers, problem)
-        return Judgement(Status.INCORRECT, message, mistake=mistake, figure=figure)
+        fits = numbers.finite and numbers.comparable(target.numbers)
+        figure = self.figure(numbers.like(target.numbers), *problem.floats) if self.figure and fits else None
+        if self.matches(numbers, target, Accuracy.STATED):
+            status, message, mistake = self._against_mistakes(numbers, problem, variant)
+        elif doubt := self.doubt(numbers, target, Accuracy.STATED):
+            status, message, mistake = Status.REVIEW, f"{doubt} A person will look.", None
+        else:
+            status, message, mistake = Status.INCORRECT, *self._diagnose(numbers, problem)
+        return Judgement(status, message, mistake=mistake, figure=figure)
 
-    def _problem(self, others: Mapping[str, Plain], variant: Variant) -> "_Problem":
+    def _problem(self, others: Mapping[str, Plain], variant: Variant) -> Problem:
         if isinstance(self.on, OwnData):
-            return _Problem(self, self.on.read(*(bare(others[name]) for name in self.on.names)))
-        return _set_problem(self, variant if self.on and self.on.draw else Variant(None, ""))
+            return self._problem_on(self.on.read(*(bare(others[name]) for name in self.on.names)))
+        return _set_problem(self, variant if self._is_drawn(variant) else _LESSON)
+
+    def _problem_on(self, arguments: Sequence[Any]) -> Problem:
+        output = Output(type(self), Tolerance.of(self.rtol, self.atol))
+        return Problem(self.reference, [output], self.mistakes, arguments)
+
+    def _is_drawn(self, variant: Variant) -> bool:
+        return bool(self.data and self.data.draw) and variant.student is not None
 
     def _may_be_right(self, value: Plain, target: Target) -> bool:
         """Text with no maths that we do not know, and none of the right numbers, is plainly wrong."""
         if not isinstance(value, str):
             return not isinstance(value, tuple) or not all(isinstance(item, str) for item in value)
-        found, size = numbers_in(value), target.floats.size
+        if target.numbers.entries.dtype == bool:
+            return bool(value.strip())
+        found, size = numbers_in(value), target.values.size
         runs = (read_numbers(tuple(found[at : at + size])) for at in range(len(found) - size + 1))
-        shaped = (run.mapped(lambda array: array.reshape(target.floats.shape)) for run in runs)
-        return bool(found and "\\" in value) or any(self.matches(run, target) for run in shaped)
+        shaped = (run.mapped(lambda array: array.reshape(target.values.shape)) for run in runs)
+        return bool(found and "\\" in value) or any(
+            self.matches(run, target, Accuracy.STATED) for run in shaped
+        )
 
-    def _diagnose(self, given: Numbers, problem: "_Problem") -> tuple[str, str | None]:
-        target = problem.target
-        if given.exact and not target.count and self.accepts(replace(given, entries=given.floats), target):
+    def _against_mistakes(
+        self, given: Numbers, problem: Problem, variant: Variant
+    ) -> tuple[Status, str, str | None]:
+        """A value within the allowance is right, unless a known mistake accounts for it as well or better."""
+        (target,) = problem.targets
+        lucky = (problem.faulty(one)[0] for one in self._hidden(variant))
+        if any(faulty and self.reproduces(given, faulty) for faulty in lucky):
+            message = "On your numbers a known mistake gives this value too, so a person will look."
+            return Status.REVIEW, message, None
+        if not self.matches(given, target, Accuracy.COMPUTED):
+            closer = {
+                one: faulty
+                for one in problem.tiers[0]
+                if (faulty := problem.faulty(one)[0])
+                and self.matches(given, faulty, Accuracy.STATED)
+                and self.distance(given, faulty) < self.distance(given, target)
+                and problem.shows(one)
+            }
+            made = [one.mistake for one, faulty in closer.items() if self.reproduces(given, faulty)]
+            if made and not self.rounds(given, target):
+                return Status.INCORRECT, f"This is close, but not right. {explain(made)}", made[0].id
+            if closer:
+                message = "A known mistake fits this better. Give more digits, or a person will look."
+                return Status.REVIEW, message, None
+        return Status.CORRECT, "That is right.", None
+
+    def _diagnose(self, given: Numbers, problem: Problem) -> tuple[str, str | None]:
+        (target,) = problem.targets
+        if given.fractions.any() and self.matches(given.approximate, target, Accuracy.STATED):
             return "This is close, but an exact value must be exactly right.", None
         if self.is_coarse(given, target):
-            return "This is rounded too coarsely to tell. Give at least three significant digits.", None
+            digits = "more digits" if target.tolerance else "at least three significant digits"
+            each = " in every entry" if given.values.size > 1 else ""
+            return f"This is rounded too coarsely to tell. Give {digits}{each}.", None
         flaw = self.flaw(given, target)
         if suspects := self._suspects(given, problem):
             return f"{flaw or 'This is not right.'} {explain(suspects)}", suspects[0].id
         if not flaw and self.is_close(given, target):
-            return "This is close, but not right to the digits shown. Did you round along the way?", None
+            return "This is close, but not close enough. Did you round along the way?", None
         return flaw or self._unexplained, None
 
-    def _suspects(self, given: Numbers, problem: "_Problem") -> Sequence[Misconception]:
-        tiers = problem.tiers
-        if given.floats.size == 1 and given.finite and not given.exact and given.shown[0][0] <= LEAST_DIGITS:
+    def _suspects(self, given: Numbers, problem: Problem) -> Sequence[Misconception]:
+        tiers, (target,) = problem.tiers, problem.targets
+        lone = given.values.size == 1 and given.finite and not given.rationals.any() and not given.outline
+        if lone and given.shown[0][0] <= LEAST_DIGITS:
             # Three digits match an unlikely mistake by chance, and near the truth they are a slip of the pen.
-            tiers = [] if self.is_close(given, problem.target) else tiers[:2]
-        reproduced = next(filter(None, (problem.reproducing(given, tier) for tier in tiers)), [])
+            tiers = [] if self.is_close(given, target) else tiers[:2]
+        alike = (
+            [
+                one.mistake
+                for one in tier
+                if self.resembles(given, *problem.faulty(one)) and problem.shows(one)
+            ]
+            for tier in tiers
+        )
+        reproduced: list[Mistake] = next(filter(None, alike), [])
         symptoms = [one for one in self.mistakes if isinstance(one, Symptom)]
-        seen = [one for one in symptoms if one.seen(given.floats.squeeze(), problem.floats)]
+        seen = [one for one in symptoms if one.seen(given.like(target.numbers), problem.floats)]
         seen = [one for one in seen if not (one.faint and reproduced)]
-        return [*seen, *reproduced] or crashes(self.mistakes, [given.floats])
-
-    @property
-    def _unexplained(self) -> str:
-        return "The shape is right, but not the values. Check each step towards them against its definition."
+        return [*seen, *reproduced] or crashes(self.mistakes, [given.values])
 
     def explain_failure(self, failure: Failure) -> tuple[str, str] | None:
         found = crashes(self.mistakes, failure)
         return (found[0].id, explain(found)) if found else None
+
+    # What an author needs to know.
+
+    def rehearse(self, variant: Variant) -> None:
+        if not isinstance(self.on, OwnData):
+            self._problem({}, variant).rehearse()
 
     def tells_apart(self, variant: Variant) -> Mapping[Mistake, bool]:
         if isinstance(self.on, OwnData):
@@ -238,102 +341,54 @@ class Array(Record, Check):
         problem = self._problem({}, variant)
         apart: dict[Mistake, bool] = {}
         for misstep in chain.from_iterable(problem.tiers):
-            if not apart.get(misstep.mistake):
-                apart[misstep.mistake] = self.differs(problem.faulty(misstep), problem.target)
+            apart[misstep.mistake] = apart.get(misstep.mistake) or problem.shows(misstep)
         return apart
+
+    def hidden(self, variant: Variant) -> Sequence[Mistake]:
+        return [misstep.mistake for misstep in self._hidden(variant)]
+
+    def _hidden(self, variant: Variant) -> list[Misstep]:
+        if not self._is_drawn(variant):
+            return []
+        problem = _set_problem(self, variant)
+        telling = (one for one in problem.tiers[0] if _usually_shows(self, one))
+        return [one for one in telling if not problem.shows(one, Accuracy.STATED)]
 
 
 class Number(Array):
     """A single number. If the reference gives an int, it is a count and cannot be rounded."""
+
+    def judge(self, given: Given, variant: Variant) -> Judgement:
+        judgement = super().judge(given, variant)
+        if judgement.status is Status.CORRECT and isinstance(given.value, bool):
+            (target,) = self._problem(given.others, variant).targets
+            if target.numbers.entries.dtype != bool:
+                return Judgement(Status.INCORRECT, "This is True or False, but a number is needed.")
+        return judgement
 
     @property
     def _unexplained(self) -> str:
         return "This is not the right value. Work out each part of the definition separately and check it."
 
 
-class Direction(Array):
-    """A vector at any non-zero scale."""
-
-    @classmethod
-    def matches(cls, given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-        return parallel(given, target, rounding)
-
-    @classmethod
-    def is_close(cls, given: Numbers, target: Target) -> bool:
-        return parallel(Numbers(given.floats, given.floats, tolerance=_CLOSE), target)
-
-    @classmethod
-    def is_within_search_error(cls, given: Numbers, target: Target) -> bool:
-        return cls.accepts(given.allowing(_SEARCH_ERROR), target)
-
-    @classmethod
-    def _evidence(cls, given: Numbers) -> float:
-        # One entry only fixes the scale.
-        return float(given.shown[0].sum() - given.shown[0].max())
-
-    @classmethod
-    def _pattern(cls, given: Numbers, target: Target) -> str:
-        return "" if given.floats.any() else "The zero vector has no direction."
-
-    @property
-    def _unexplained(self) -> str:
-        return "Any length or sign would do, but this points another way. Test it in the equation it solves."
+def tolerance_rules(**fields: object) -> Iterator[Rule]:
+    for name, value in fields.items():
+        is_number = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
+        yield name, value is None or is_number, "a number, 0 or more"
 
 
-class Eigenvectors(Array):
-    """Eigenvectors in columns. The reference gives `(eigenvalues, vectors)`, with all of any tie."""
-
-    @classmethod
-    def target(cls, result: Any, output: int | None = None) -> Target:
-        eigenvalues, vectors = result
-        return Target(Target.of(vectors).floats, eigenvalues=Target.of(eigenvalues).floats)
-
-    @classmethod
-    def matches(cls, given: Numbers, target: Target, rounding: Rounding = Rounding.FAIR) -> bool:
-        return same_eigenvectors(given, target, rounding)
-
-    @classmethod
-    def _pattern(cls, given: Numbers, target: Target) -> str:
-        columns = given.floats.reshape(target.floats.shape)
-        lengths = np.abs(columns).max(axis=0)
-        if not lengths.all() or np.linalg.matrix_rank(columns / lengths) < len(lengths):
-            return "The columns are not linearly independent."
-        return "A column is not an eigenvector for the eigenvalue in its place."
+@lru_cache(maxsize=256)
+def _set_problem(check: Array, variant: Variant) -> Problem:
+    return check._problem_on(check.data.values(variant) if check.data else ())
 
 
-class _Problem:
-    """A reference on one set of arguments. The mistakes are only computed once an answer is wrong."""
-
-    def __init__(self, check: Array, arguments: Sequence[Any]) -> None:
-        self.check = check
-        self.floats = tuple(map(inexact, arguments))
-        self.target = check.target(check.reference(*fresh(arguments)))
-        self._faulty: dict[Misstep, Target | None] = {}
-
-    @cached_property
-    def tiers(self) -> list[list[Misstep]]:
-        return missteps(self.check.reference, self.check.mistakes, self.floats)
-
-    def reproducing(self, given: Numbers, tier: Sequence[Misstep]) -> list[Mistake]:
-        alike = (one for one in tier if self.check.resembles(given, self.faulty(one)))
-        return [one.mistake for one in alike if self.check.differs(self.faulty(one), self.target)]
-
-    def faulty(self, misstep: Misstep) -> Target | None:
-        if misstep not in self._faulty:
-            self._faulty[misstep] = faulty_target(type(self.check), misstep(*self.floats))
-        return self._faulty[misstep]
-
-
-@lru_cache(maxsize=64)
-def _set_problem(check: Array, variant: Variant) -> _Problem:
-    return _Problem(check, check.on.values(variant) if isinstance(check.on, Data) else ())
-
-
-def faulty_target(kind: type[Array], result: Any, output: int | None = None) -> Target | None:
-    """None if the mistake leads to no usable numbers."""
-    with suppress(TypeError, ValueError, LookupError):
-        return kind.target(result, output)
-    return None
+@lru_cache(maxsize=8192)
+def _usually_shows(check: Array, misstep: Misstep) -> bool:
+    """On the lesson's numbers or on most draws. A wrong scale never shows in a direction, and is no harm."""
+    if _set_problem(check, _LESSON).shows(misstep, Accuracy.STATED):
+        return True
+    shown = [_set_problem(check, draw).shows(misstep, Accuracy.STATED) for draw in _SAMPLE_DRAWS]
+    return 2 * sum(shown) > len(shown)
 
 
 def _is_symmetric(matrix: Floats) -> bool:

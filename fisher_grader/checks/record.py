@@ -9,6 +9,9 @@ from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any, dataclass_transform
 
+Rule = tuple[str, bool, str]
+"""A field, whether it keeps the rule, and what it must be."""
+
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence to append to a complaint about `word`, if it is near one that is known."""
@@ -22,7 +25,7 @@ class Record:
         super().__init_subclass__()
         dataclass(init=False, eq=False, repr=False)(cls)
 
-    def __init__(self, *positional: Any, **named: Any) -> None:
+    def __init__(self, /, *positional: Any, **named: Any) -> None:
         known = {entry.name: entry for entry in fields(self)}  # type: ignore[arg-type]
         values = dict(zip(known, positional, strict=False))
         slips = [f"{name}: is given twice." for name in named if name in values]
@@ -37,18 +40,32 @@ class Record:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{type(self).__name__} is frozen")
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
-        """For each rule: the field, whether it keeps the rule, and what it must be."""
+    def rules(self) -> Iterator[Rule]:
         return iter(())
 
+    def label(self) -> str:
+        """What picks it out of a list, in a complaint. Without one, its position does."""
+        return ""
+
     def problems(self) -> Iterator[str]:
-        """Each as `field: what is wrong.`"""
+        """Each as `field: what is wrong.`, with those of the records that it holds."""
         absent = vars(self)["_absent"]
         yield from vars(self)["_slips"]
         yield from (f"{name}: is missing." for name in absent)
         yield from (
             f"{name}: must be {need}." for name, kept, need in self.rules() if not kept and name not in absent
         )
+        for entry in fields(self):  # type: ignore[arg-type]
+            yield from _problems_within(entry.name, getattr(self, entry.name))
+
+
+def _problems_within(place: str, value: object) -> Iterator[str]:
+    if isinstance(value, Record):
+        yield from (f"{place}.{problem}" for problem in value.problems())
+    elif isinstance(value, list | tuple):
+        for position, item in enumerate(value):
+            label = item.label() if isinstance(item, Record) else ""
+            yield from _problems_within(f"{place}[{label or position}]", item)
 
 
 def is_text(value: object) -> bool:

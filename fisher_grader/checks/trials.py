@@ -8,21 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from fisher_grader.checks.compare import Target
-from fisher_grader.checks.data import Unmet, fresh, inexact
+from fisher_grader.checks.compare import Accuracy
+from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.mistakes import (
     Assumption,
     Form,
+    HardCoded,
     Known,
     Misconception,
     Misstep,
     Mistake,
     Symptom,
-    crashes,
-    missteps,
 )
-from fisher_grader.checks.numbers import ANY_DATA_TOLERANCE, Numbers, read_numbers
-from fisher_grader.checks.quantity import Array, Eigenvectors, faulty_target
+from fisher_grader.checks.numbers import Numbers
+from fisher_grader.checks.pitfalls import crashes
+from fisher_grader.checks.problem import Output, Problem
+from fisher_grader.checks.quantity import Array
+from fisher_grader.checks.target import Target, Tolerance
+from fisher_grader.checks.value import Table
+from fisher_grader.checks.vectors import Eigenvectors
 from fisher_grader.execution.job import Failure
 from fisher_grader.values import Frame, Pairs, Plain, bare
 
@@ -50,11 +54,10 @@ class Trial:
     """Empty if the call failed, or if its result is `unread`."""
     failure: Failure | None = None
     unread: str = ""
-
-    @property
-    def result(self) -> Any:
-        arrays = tuple(output.floats.squeeze() for output in self.outputs)
-        return arrays[0] if len(arrays) == 1 else arrays
+    result: Any = None
+    """The outputs as a symptom or a figure gets them."""
+    values: tuple[Plain, ...] = ()
+    """The outputs as they came."""
 
 
 class Bench:
@@ -67,47 +70,46 @@ class Bench:
         several: bool,
         mistakes: Sequence[Misconception],
         calls: Sequence[tuple[Any, ...]],
+        tolerance: Tolerance | None,
     ) -> None:
-        self.reference, self.mistakes = reference, mistakes
+        self.mistakes, self._several = mistakes, several
         self.names, self.kinds = list(outputs), list(outputs.values())
-        self._positions = range(len(outputs)) if several else [None]
+        parts = [Output(kind, tolerance, at if several else None) for at, kind in enumerate(self.kinds)]
+        problems = [Problem(reference, parts, mistakes, call) for call in calls]
         # The first call comes again at the end, to show up a function that keeps state.
-        self.calls = [*calls, calls[0]]
-        self._faulty: dict[tuple[Misstep, int], list[Target | None]] = {}
+        self.calls, self.problems = [*calls, calls[0]], [*problems, problems[0]]
 
     @cached_property
     def targets(self) -> list[list[Target]]:
-        results = [self.reference(*fresh(call)) for call in self.calls]
-        pairs = list(zip(self.kinds, self._positions, strict=True))
-        return [[kind.target(result, position) for kind, position in pairs] for result in results]
+        return [problem.targets for problem in self.problems]
 
-    @cached_property
+    @property
     def tiers(self) -> list[list[Misstep]]:
-        return missteps(self.reference, self.mistakes, tuple(map(inexact, self.calls[0])))
-
-    def faulty(self, misstep: Misstep, number: int) -> list[Target | None]:
-        if (misstep, number) not in self._faulty:
-            result = misstep(*map(inexact, self.calls[number]))
-            pairs = zip(self.kinds, self._positions, strict=True)
-            self._faulty[misstep, number] = [
-                faulty_target(kind, result, position) for kind, position in pairs
-            ]
-        return self._faulty[misstep, number]
+        return self.problems[0].tiers
 
     def trial(self, number: int, outcome: "Plain | Failure") -> Trial:
         blank = Trial(number, self.calls[number], (False,) * len(self.kinds))
         if isinstance(outcome, Failure):
             return replace(blank, failure=outcome)
         try:
-            parts = self._split(outcome, self.targets[number])
-            outputs = tuple(read_numbers(part).allowing(ANY_DATA_TOLERANCE) for part in parts)
+            return self.read(blank, self._split(outcome, self.targets[number]))
         except Unmet as unmet:
             return replace(blank, unread=str(unmet))
-        return Trial(number, self.calls[number], self.accepts(number, outputs), outputs)
 
-    def accepts(self, number: int, outputs: Sequence[Numbers]) -> tuple[bool, ...]:
-        triples = zip(self.kinds, outputs, self.targets[number], strict=True)
-        return tuple(kind.accepts(output, target) for kind, output, target in triples)
+    def read(self, trial: Trial, values: Sequence[Plain]) -> Trial:
+        """The trial with these as its outputs. Raises `Unmet` if one is not of its kind."""
+        pairs = list(zip(self.kinds, self.targets[trial.number], strict=True))
+        read = [
+            (kind, kind.read(value, true), true) for (kind, true), value in zip(pairs, values, strict=True)
+        ]
+        results = tuple(output.like(true.numbers) for _, output, true in read)
+        return replace(
+            trial,
+            right=tuple(kind.matches(output, true, Accuracy.COMPUTED) for kind, output, true in read),
+            outputs=tuple(output for _, output, _ in read),
+            result=results[0] if len(results) == 1 else results,
+            values=tuple(values),
+        )
 
     def is_close(self, trial: Trial) -> bool:
         return self._all(trial, lambda kind, *pair: kind.is_close(*pair))
@@ -115,23 +117,29 @@ class Bench:
     def is_imprecise(self, trial: Trial) -> bool:
         return self._all(trial, lambda kind, *pair: kind.is_close(*pair) or kind.is_coarse(*pair))
 
-    def is_within_search_error(self, trial: Trial) -> bool:
-        return self._all(trial, lambda kind, *pair: kind.is_within_search_error(*pair))
+    def is_excusable(self, trial: Trial) -> bool:
+        return self._all(trial, lambda kind, *pair: kind.matches(*pair, Accuracy.AWKWARD))
+
+    def doubts(self, trial: Trial) -> Iterator[str]:
+        """For each output that is not right, why it may be all the same, or nothing."""
+        for at in (at for at, right in enumerate(trial.right) if not right):
+            true = self.targets[trial.number][at]
+            yield self.kinds[at].doubt(trial.outputs[at], true, Accuracy.COMPUTED) if trial.outputs else ""
 
     def _all(self, trial: Trial, holds: Callable[[type[Array], Numbers, Target], bool]) -> bool:
         return bool(trial.outputs) and all(map(holds, self.kinds, trial.outputs, self.targets[trial.number]))
 
     def _split(self, outcome: Plain, targets: Sequence[Target]) -> Sequence[Plain]:
-        if self._positions == [None] or outcome is None:
+        if not self._several or outcome is None:
             return [outcome]
-        if isinstance(outcome, Frame | Pairs):
+        if isinstance(outcome, Pairs) or (isinstance(outcome, Frame) and Table not in self.kinds):
             outcome = bare(outcome)
         if isinstance(outcome, dict):
             keyed = {key.casefold(): value for key, value in outcome.items()}
             by_name = all(name.casefold() in keyed for name in self.names)
             outcome = tuple([keyed[name.casefold()] for name in self.names] if by_name else outcome.values())
         # An array may be the outputs stacked, unless it has the shape of one of them alone.
-        if isinstance(outcome, np.ndarray) and outcome.shape not in [(), *(t.floats.shape for t in targets)]:
+        if isinstance(outcome, np.ndarray) and outcome.shape not in [(), *(t.values.shape for t in targets)]:
             outcome = tuple(outcome[: len(self.names) + 1])
         if not isinstance(outcome, tuple) or len(outcome) != len(self.names):
             raise Unmet(f"It should be {len(self.names)} values: ({', '.join(self.names)}).")
@@ -141,12 +149,8 @@ class Bench:
         apart: dict[Mistake, bool] = {}
         for misstep in chain.from_iterable(self.tiers):
             if not apart.get(misstep.mistake):
-                apart[misstep.mistake] = any(self._shows(misstep, at) for at in range(len(self.calls)))
+                apart[misstep.mistake] = any(problem.shows(misstep) for problem in self.problems)
         return apart
-
-    def _shows(self, misstep: Misstep, number: int) -> bool:
-        triples = zip(self.kinds, self.faulty(misstep, number), self.targets[number], strict=True)
-        return any(kind.differs(faulty, target) for kind, faulty, target in triples)
 
 
 def diagnose(bench: Bench, trials: Sequence[Trial]) -> Sequence[Known]:
@@ -156,7 +160,7 @@ def diagnose(bench: Bench, trials: Sequence[Trial]) -> Sequence[Known]:
 
 def _evidence(bench: Bench, trials: Sequence[Trial]) -> Iterator[Sequence[Known]]:
     wrong = [trial for trial in trials if not all(trial.right)]
-    if all(trial.outputs and all(bench.accepts(trial.number, trial.outputs[::-1])) for trial in trials):
+    if all(_is_swapped(bench, trial) for trial in trials):
         yield [SWAPPED]
     direct, *detours = bench.tiers
     yield [*_reproduced(bench, direct, trials, misses=0), *_constant(trials)]
@@ -172,7 +176,7 @@ def _evidence(bench: Bench, trials: Sequence[Trial]) -> Iterator[Sequence[Known]
         yield _assumed(bench, trials)
     yield _shown([one for one in symptoms if one.faint], wrong)
     for trial in wrong:
-        yield crashes(bench.mistakes, trial.failure or [output.floats for output in trial.outputs])
+        yield crashes(bench.mistakes, trial.failure or [output.values for output in trial.outputs])
 
 
 def _reproduced(bench: Bench, tier: Sequence[Misstep], trials: Sequence[Trial], misses: int) -> list[Mistake]:
@@ -194,7 +198,7 @@ def _fit(bench: Bench, misstep: Misstep, trials: Sequence[Trial], at: int, misse
     """How many wrong values the misstep accounts for, or 0 once it has missed too many calls."""
     explained, kind = 0, bench.kinds[at]
     for count, trial in enumerate(trials, 1):
-        faulty = bench.faulty(misstep, trial.number)[at]
+        faulty = bench.problems[trial.number].faulty(misstep)[at]
         if not trial.outputs or not trial.outputs[at].finite:
             misses -= faulty is not None
         elif kind.resembles(trial.outputs[at], faulty):
@@ -217,24 +221,40 @@ def _shown(symptoms: Sequence[Symptom], wrong: Sequence[Trial]) -> list[Symptom]
     return [one for one in seen if False not in signs[one]] or (seen if together else [])
 
 
-def _assumed(bench: Bench, trials: Sequence[Trial]) -> Sequence[Assumption]:
+def _assumed(bench: Bench, trials: Sequence[Trial]) -> Sequence[Known]:
     """The fewest assumptions that hold together on just the calls that came out right."""
     passed = {trial.number for trial in trials if all(trial.right)}
-    holds = {
-        one: {trial.number for trial in trials if one.holds(*trial.arguments)}
-        for one in bench.mistakes
-        if passed and isinstance(one, Assumption)
-    }
+    holds: dict[Known, set[int]] = {}
+    for one in bench.mistakes if passed else ():
+        if isinstance(one, Assumption):
+            holds[one] = {trial.number for trial in trials if one.holds(*trial.arguments)}
+        elif isinstance(one, HardCoded) and (size := one.size(*bench.calls[min(passed)])) is not None:
+            holds[one] = {trial.number for trial in trials if one.size(*trial.arguments) == size}
     possible = [one for one, numbers in holds.items() if passed <= numbers]
-    groups = (group for size in (1, 2, 3) for group in combinations(possible, size))
-    fitting = (group for group in groups if set.intersection(*(holds[one] for one in group)) == passed)
-    return next(fitting, ())
+    for count in (1, 2, 3):
+        groups = combinations(possible, count)
+        fitting = [group for group in groups if set.intersection(*(holds[one] for one in group)) == passed]
+        if fitting:
+            # If the calls cannot tell two accounts apart, the student hears both.
+            return list(chain.from_iterable(fitting))
+    return ()
+
+
+def _is_swapped(bench: Bench, trial: Trial) -> bool:
+    try:
+        return len(trial.values) > 1 and all(bench.read(trial, trial.values[::-1]).right)
+    except Unmet:
+        return False
+
+
+def _same(one: Numbers, other: Numbers) -> bool:
+    return one.outline == other.outline and np.array_equal(one.values, other.values, equal_nan=True)
 
 
 def _constant(trials: Sequence[Trial]) -> list[Known]:
     def same(one: Trial, other: Trial) -> bool:
         pairs = zip(one.outputs, other.outputs, strict=True)
-        return all(np.array_equal(first.floats, second.floats) for first, second in pairs)
+        return all(first.finite and _same(first, second) for first, second in pairs)
 
     answered = [trial for trial in trials[:-1] if trial.outputs]
     varied = len(answered) > 2 and not all(all(trial.right) for trial in answered)
@@ -244,7 +264,7 @@ def _constant(trials: Sequence[Trial]) -> list[Known]:
 def _unrepeatable(bench: Bench, first: Trial, again: Trial) -> list[Known]:
     for kind, one, other, right in zip(bench.kinds, first.outputs, again.outputs, again.right, strict=False):
         # Compared as their kind is, since a direction may rightly come at another scale each time.
-        same = np.array_equal(one.floats, other.floats, equal_nan=True)
-        if not (right or same or kind is Eigenvectors or kind.matches(one, Target(other.floats))):
+        same = right or _same(one, other) or kind is Eigenvectors
+        if not (same or (other.finite and kind.matches(one, Target.of(other), Accuracy.COMPUTED))):
             return [UNREPEATABLE]
     return [UNREPEATABLE] if first.right != again.right and first.outputs and again.outputs else []

@@ -137,7 +137,7 @@ def _flat(rng: "RandomState", layout: _Layout) -> Sample:
 def read_own(X: Plain, y: Plain, names: tuple[str, str], features: int, classes: int) -> Sample:
     """A student's own points and labels, as arrays. Raises `Unmet` if they are not what was asked for."""
     try:
-        numbers = read_numbers(X.astype(int) if isinstance(X, np.ndarray) and X.dtype == bool else X)
+        numbers = read_numbers(X)
     except Unmet as unmet:
         raise Unmet(f"`{names[0]}` cannot be used. {unmet}") from None
     points = numbers.floats

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fisher_grader.checks.compare import unit
-from fisher_grader.checks.mistakes import Assumption, Crash, Misconception, Symptom
-from fisher_grader.checks.numbers import read_numbers
-from fisher_grader.checks.quantity import Eigenvectors
+from fisher_grader.checks.compare import Accuracy
+from fisher_grader.checks.mistakes import Assumption, Crash, HardCoded, Misconception, Symptom
+from fisher_grader.checks.numbers import read_numbers, unit
+from fisher_grader.checks.vectors import Eigenvectors
 from fisher_grader.reference.direction_mistakes import ROWS
 from fisher_grader.reference.fisher import (
     Labels,
@@ -54,30 +54,6 @@ ANY_ANSWER: list[Misconception] = [
         f"A flat array is indexed as a matrix. {_BACKWARDS}",
         r"array is 1-dimensional, but 2 were indexed",
     ),
-    Crash(
-        "not-a-matrix",
-        "A number or a flat array stands where a matrix belongs. On flat arrays `v @ v.T` and `v * v.T` are "
-        "not outer products: see np.outer.",
-        r"LinAlgError: [01]-dimensional array given|matmul: Input operand \d does not have enough dimensions",
-    ),
-    Crash(
-        "other-data",
-        "The labels and the points have different lengths. Is one of them a variable from another part of "
-        "the notebook?",
-        r"boolean index did not match",
-    ),
-    Crash(
-        "shape-mismatch",
-        "The shapes of two arrays do not fit. Is a number of features or points typed in, are the classes "
-        "taken to be equal in size, or is something transposed?",
-        r"could not be broadcast|cannot reshape array|inhomogeneous shape|mismatch in its core dimension",
-    ),
-    Crash(
-        "integer-sum",
-        "Decimals are added in place to an array of integers. Start the sum from an array of floats.",
-        r"Cannot cast ufunc '(add|subtract)' output from dtype\('float",
-    ),
-    Crash("counts-overflow", "A count is kept in an 8-bit integer.", r"out of bounds for u?int8"),
 ]
 
 
@@ -93,19 +69,9 @@ def _on_sizes(id: str, message: str, holds: Callable[[Vector], Any]) -> Assumpti
     return Assumption(id, message, lambda X, y, *more: holds(np.unique(y, return_counts=True)[1]))
 
 
-def _features(count: int) -> Assumption:
-    message = "The function works for one number of features only. Take that number from X."
-    return Assumption("features-hard-coded", message, lambda X, *more: X.shape[1] == count)
-
-
-def _classes(count: int) -> Assumption:
-    message = "The function is right for one number of classes only. What does it do differently for another?"
-    return _on_sizes("classes-hard-coded", message, lambda sizes: len(sizes) == count)
-
-
-def _class_size(count: int) -> Assumption:
-    message = "The function works for one class size only. Count the points of each class in y."
-    return _on_sizes("size-hard-coded", message, lambda sizes: (sizes == count).all())
+def _class_size(X: Matrix, y: Labels, *more: Any) -> int | None:
+    sizes = np.unique(y, return_counts=True)[1]
+    return int(sizes[0]) if sizes.min() == sizes.max() else None
 
 
 ANY_FUNCTION: list[Misconception] = [
@@ -122,9 +88,21 @@ ANY_FUNCTION: list[Misconception] = [
     _on_labels(lambda labels: labels[0] <= 0 < labels[-1]),
     _on_labels(lambda labels: labels == [-1, 1]),
     _on_labels(lambda labels: 1 in labels),
-    *map(_features, (2, 3, 4, 5, 6, 13)),
-    *map(_classes, (2, 3, 4)),
-    *map(_class_size, (6, 50)),
+    HardCoded(
+        "features-hard-coded",
+        "The function works for one number of features only. Take that number from X.",
+        lambda X, *more: X.shape[1],
+    ),
+    HardCoded(
+        "classes-hard-coded",
+        "The function is right for one number of classes only. What does it do differently for another?",
+        lambda X, y, *more: len(np.unique(y)),
+    ),
+    HardCoded(
+        "size-hard-coded",
+        "The function works for one class size only. Count the points of each class in y.",
+        _class_size,
+    ),
     _on_sizes(
         "equal-sizes-assumed",
         "The function works only when the classes are equal in size. Count and use each class separately.",
@@ -326,7 +304,7 @@ def _with_right_values(shows: Callable[[Matrix, Matrix, Labels], Any]) -> Callab
 
 def _not_sorted(W: Matrix, X: Matrix, y: Labels) -> Any:
     true = Eigenvectors.target(discriminants(X, y))
-    return _solves(W, X, y) and not Eigenvectors.matches(read_numbers(W), true)
+    return _solves(W, X, y) and not Eigenvectors.matches(read_numbers(W), true, Accuracy.COMPUTED)
 
 
 def _transposed(W: Matrix, X: Matrix, y: Labels) -> Any:

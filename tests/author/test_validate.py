@@ -110,8 +110,8 @@ def test_a_reference_that_crashes_is_found_even_with_no_mistake_to_compare(week)
 def test_numbers_on_which_a_mistake_goes_unnoticed_are_found(week):
     edit(week / "projection.py", "rng.randint(1, 5, size=3)", "[0, 1, 0]")
     assert said(validate(week, ["ada"])) == [
-        "projection.py: mistakes[not-normalised]: gives the right answer for `c` on the numbers of `ada`. "
-        "Make `draw` avoid such numbers."
+        "projection.py: answers[c].check: No fair values of `a`, `b` were found for `ada` in 270 draws: the "
+        "mistake `not-normalised` gives the right answer. Make `draw` avoid such numbers."
     ]
 
 
@@ -192,3 +192,41 @@ def test_a_mistake_in_a_step_that_no_reference_takes_is_pointed_out(week):
     (week / "_draft.py").write_text("def (")
     [note] = said(validate(week, ["ada"]), "note")
     assert note.startswith("projection.py: mistakes[not-normalised]: no answer's reference takes its step")
+
+
+@pytest.mark.parametrize(
+    ("check", "reason"),
+    [
+        ("Number(lambda: np.nan)", "NaN or infinity"),
+        ("Number(lambda: None)", "NoneType, not numbers"),
+        ("Number(lambda: '3')", "Value(...) takes text"),
+        ("Array(lambda: {1, 2})", "set, not numbers"),
+        ("Array(lambda: [[1, 2], [3]])", "list, not numbers"),
+        ("Array(lambda: [])", "empty array"),
+        ("Array(lambda: np.ones((1100, 1000)))", "larger than 8 MB"),
+        ("Number(lambda: np.random.rand())", "another result each time"),
+        ("Direction(lambda: [0, 0])", "zero vector"),
+        ("Eigenvectors(lambda: np.eye(3))", "(eigenvalues, vectors)"),
+        ("Eigenvectors(lambda: ([1, 2], np.eye(3)))", "(eigenvalues, vectors)"),
+        ("Value(lambda: [print])", "must give only text"),
+        ("Table(lambda: np.eye(2))", "not a DataFrame"),
+        ("Function(lambda x: x * np.inf, lambda rng: [(1.0,)])", "NaN or infinity"),
+        ("Function(lambda x: x, lambda rng: [(1.0,)], {'a': Array, 'b': Array})", "tuple of 2 results"),
+        ("Function(lambda f: f(1), lambda rng: [(abs,)])", "cannot reach a student's function"),
+        (
+            "Function(lambda x: np.sign(x / 3 * 5 / 5 * 3 - x), lambda rng: [(rng.rand(99),)])",
+            "rounding decides",
+        ),
+    ],
+)
+def test_a_reference_that_its_check_cannot_judge_is_refused_even_with_no_solution(week, check, reason):
+    (week / "solution.ipynb").unlink()
+    (week / "projection.py").write_text(
+        "import numpy as np\n"
+        "from fisher_grader.checks import Array, Direction, Eigenvectors, Function, Number, Table, Value\n"
+        "from fisher_grader.spec import Answer, Exercise\n"
+        f"exercise = Exercise('Title', 'easy', 'Prompt', [Answer('q', 1, 'Ask', {check})])"
+    )
+    (problem,) = said(validate(week))
+    assert problem.startswith("projection.py: answers[q].check: cannot be judged: ")
+    assert reason in problem

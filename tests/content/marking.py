@@ -8,6 +8,7 @@ from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.execution.collect import collect
 from fisher_grader.execution.job import Cause, Failure
 from fisher_grader.result import Status
+from fisher_grader.variants import Variant
 
 course = cache(load_assignment)
 
@@ -41,3 +42,8 @@ def mark(name, *cells, variant=None, **namespace):
 @cache
 def _compiled(cell):
     return compile(cell, "<cell>", "exec")
+
+
+def verdict(check, answer):
+    """The judgement on a value or a function, against a check that is made for the test."""
+    return judge(check, "q", {"q": answer}, Variant(None, "a secret for these tests"))

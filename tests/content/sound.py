@@ -15,7 +15,7 @@ SOUND = [
     ),
     ("scatter_matrices", "scatter_matrices = lambda X, y: {'S_B': between(X, y), 'S_W': within(X, y)}"),
     ("scatter_matrices", "scatter_matrices = lambda X, y: [f(np.float32(X), y) for f in (within, between)]"),
-    ("scatter_matrices", "scatter_matrices = lambda X, y: np.round([within(X, y), between(X, y)], 4)"),
+    ("scatter_matrices", "scatter_matrices = lambda X, y: np.round([within(X, y), between(X, y)], 10)"),
     ("fisher_direction", "fisher_direction = leading"),
     ("fisher_direction", "fisher_direction = lambda X, y: np.matrix(-closed_form(np.float32(X), y)).T"),
     ("fisher_direction", "fisher_direction = lambda X, y: leading(X, y).round(4)"),

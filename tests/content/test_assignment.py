@@ -182,3 +182,22 @@ def test_a_missing_folder_or_exercise_is_named(tmp_path, assignment):
         load_assignment(tmp_path)
     with pytest.raises(GraderError, match="Did you mean `wine`"):
         assignment.only(["wines"])
+
+
+@pytest.mark.parametrize("named_in_spec", [False, True])
+def test_a_module_that_students_are_given_is_not_a_spec_and_is_not_run(tmp_path, named_in_spec):
+    spec = SPEC.replace("answers=", "files=['a_module.py'], answers=") if named_in_spec else SPEC
+    settings = SECRET if named_in_spec else SECRET + "files = ['a_module.py']"
+    own = load_assignment(write(tmp_path, settings, a_square=spec, a_module="raise SystemExit"))
+    assert [exercise.name for exercise in own.exercises] == ["a-square"]
+    assert own.files == {"a_module.py": b"raise SystemExit"}
+
+
+def test_faulty_mistakes_and_tolerances_are_listed_with_the_other_problems(tmp_path):
+    more = "on=SIDE, rtol=-1, mistakes=[Mistake('bare', 'No form.'), Crash('open', 'Oops.', '(')]"
+    spec = SPEC.replace("Data, Number", "Crash, Data, Mistake, Number").replace("on=SIDE", more)
+    assert [problem.split(": ")[1] for problem in problems(write(tmp_path, a_square=spec))] == [
+        "answers[area].check.rtol",
+        "answers[area].check.mistakes[bare].forms",
+        "answers[area].check.mistakes[open].pattern",
+    ]

@@ -12,6 +12,8 @@ from fisher_grader.result import Status
 from tests.content.marking import course, mark
 from tests.content.students import CODE, OWN_DATA
 
+FIXED_SIZE = "between(X, y) * {} * len(set(y)) / len(y) * (1 + np.unique(y, return_counts=True)[1].std())"
+
 
 def function(name, body):
     return mark(name, CODE, f"def {name}(X, y):\n    {body}")
@@ -58,6 +60,10 @@ def test_two_mistakes_in_two_outputs_are_both_named():
             "too-many-directions",
         ),
         ("fisher_direction", "return closed_form(X, y > 0)", "labels-assumed"),
+        *(
+            ("scatter_matrices", f"return within(X, y), {FIXED_SIZE.format(size)}", "size-hard-coded")
+            for size in (6, 7, 10, 50)
+        ),
     ],
 )
 def test_a_function_is_diagnosed_from_all_its_calls(name, body, mistake):
@@ -92,7 +98,7 @@ def own(name, change):
 @pytest.mark.parametrize(
     "change",
     [
-        "S_B_rank = between(X, y).round(3)",
+        "S_B_rank = between(X, y).round(6)",
         "X_rank = np.float32(X + 50); S_B_rank = between(X_rank, y)",
         "X_rank = 1e-9 * X; S_B_rank = between(X_rank, y)",
         "S_B_rank = between(X, y); X_rank = X.tolist(); y_rank = ['abcd'[k] for k in y]",

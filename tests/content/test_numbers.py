@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from fisher_grader.checks import Array, Direction, Eigenvectors, Number
@@ -19,13 +19,32 @@ from tests.content.marking import mark
 J = 27 / 182
 RIGHT = {
     "J_diagonal": [
-        *(Fraction(27, 182), sp.Rational(27, 182), " 54 / 364 ", J, 0.148, 0.1484, "0.148", "0,148"),
+        *(
+            Fraction(27, 182),
+            sp.Rational(27, 182),
+            " 54 / 364 ",
+            J,
+            0.148,
+            0.1484,
+            0.1483,
+            9 / 60.667,
+            "0.1480",
+            "0.148",
+            "0,148",
+        ),
         *(Decimal("0.1484"), sp.Float(0.148), sp.Rational(27, 182).evalf(3), complex(J)),
         *(np.float32(J), float(np.float32(J)), np.float32(0.148), np.array([[J]]), pd.Series([J]), [[J]]),
         *(r"$J = \frac{27}{182} \approx 0.15$", r"\dfrac{3^2}{182/3}", "J ≈ 0.148", "**27/182**"),
     ],
     "w_twelve": [
-        *((125, 16), [0.992, 0.127], [-7.81, -1], [1.7e308, 1.7e308 * 0.128], [125 * 10**400, 16 * 10**400]),
+        *(
+            (125, 16),
+            [992, 127],
+            [0.992, 0.127],
+            [-7.81, -1],
+            [1.7e308, 1.7e308 * 0.128],
+            [125 * 10**400, 16 * 10**400],
+        ),
         *(sp.Matrix([125, 16]).normalized(), np.array([[125 + 0j, 16]]), ["125/1353", "16/1353"]),
         *("[0.992 0.127]", r"w \propto \begin{pmatrix} 125 \\ 16 \end{pmatrix}"),
     ],
@@ -38,11 +57,11 @@ RIGHT = {
 }
 WRONG = {
     "J_diagonal": [
-        *(0.149, 0.1483, 0.15, "0.1480", J * (1 + 1e-5), Fraction(J), "148/1000", J + 0.1j, [J, J]),
+        *(0.149, 9 / 60.2, 0.15, Fraction(J), "148/1000", J + 0.1j, [J, J]),
         *(sp.Rational(27, 182) + sp.sqrt(2) / 10**9, sp.Symbol("J"), sp.zoo, float("nan"), Decimal("1e400")),
         *(None, True, (), {"J": J}, print, "", "banana", "27/0", "9**9**9", "(" * 500, "__import__('os')"),
     ],
-    "w_twelve": [[0, 0], [0.99, 0.13], [0.991, 0.133], [992, 127], [-3e-13, 1e-12], [125j, 16j], [np.inf, 1]],
+    "w_twelve": [[0, 0], [0.99, 0.13], [0.991, 0.133], [-3e-13, 1e-12], [125j, 16j], [np.inf, 1]],
     "S_B_twelve": [
         np.empty((0, 2)),
         [12, 6, 6, 3],
@@ -114,11 +133,11 @@ def test_any_rounding_to_three_digits_or_more_is_right(true, digits):
     assert status(Number(lambda: true), float(f"{true:.{digits}g}")) == Status.CORRECT
 
 
-@given(values, st.integers(3, 5), st.sampled_from([-2, 2]))
-def test_two_units_off_in_the_last_digit_is_wrong(true, digits, units):
-    shown = Decimal(f"{true:.{digits - 1}e}")
-    off = shown + units * Decimal(1).scaleb(shown.as_tuple().exponent)
-    assert status(Number(lambda: true), off) == Status.INCORRECT
+@given(values, st.floats(-3, 3))
+def test_a_value_is_right_just_when_it_is_within_half_a_unit_of_the_third_digit(true, units):
+    unit = 10.0 ** Decimal(f"{true:.9e}").adjusted() / 100
+    assume(abs(abs(units) - 0.5) > 1e-3)
+    assert (status(Number(lambda: true), true + units * unit) == Status.CORRECT) == (abs(units) < 0.5)
 
 
 @given(st.floats(0, 360), values)
@@ -137,10 +156,12 @@ def test_no_text_crashes_the_reader(text):
     assert status(Number(lambda: np.pi * 1e-40), text) in (Status.INCORRECT, Status.REVIEW)
 
 
-def test_an_array_rounded_to_one_decimal_place_may_have_small_entries_with_few_digits():
+def test_an_array_that_is_rounded_to_a_decimal_place_is_asked_for_three_digits_in_every_entry():
     check = Array(lambda: [123.456, 0.0312, 0.0004])
-    assert status(check, (123.46, 0.03, 0.0)) == Status.CORRECT
-    assert status(check, (123.46, 0.04, 0.0)) == Status.INCORRECT
+    assert status(check, (123, 0.0312, 0.0004)) == Status.CORRECT
+    judgement = check.judge(Given((123.46, 0.03, 0.0)), Variant(None, ""))
+    assert judgement.status == Status.INCORRECT
+    assert "three significant digits in every entry" in judgement.message
 
 
 @pytest.mark.parametrize(

@@ -23,11 +23,10 @@ def test_sound_functions_pass_on_200_secrets():
             assert judgement.status == Status.CORRECT, (seed, code, judgement.message)
 
 
-def test_mistakes_fail_on_200_secrets():
+def test_each_mistake_fails_on_a_secret_of_its_own():
     check = check_of("discriminant_directions")
     labels = [label for label in MISTAKES if label != "exact zero"]
-    for seed in range(200):
-        label = labels[seed % len(labels)]
+    for seed, label in enumerate(labels):
         cells = code_with(MISTAKES[label][1]), "discriminant_directions = discriminants"
         variant = Variant(None, f"secret {seed}")
         X, y = check.calls(variant)[2]

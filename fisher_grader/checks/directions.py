@@ -1,0 +1,130 @@
+"""When a student's vectors point the way that ours do, at whatever scale."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from fisher_grader.checks.compare import Accuracy, half_unit, rounding_slack
+from fisher_grader.checks.numbers import DOUBLE, Floats, Numbers
+from fisher_grader.checks.target import Target
+
+# Each is the sine of an angle.
+_ALLOWED = {
+    # Three decimals of a unit vector.
+    Accuracy.STATED: 5e-4,
+    # What a direction maximises is flat at the top, so a numerical search finds it only to about the square
+    # root of its own accuracy.
+    Accuracy.COMPUTED: 3e-4,
+    # How far short SciPy's optimisers stop on an awkward input, at their default settings: 0.2 degrees.
+    Accuracy.AWKWARD: 3.5e-3,
+}
+# Three significant digits fix a vector to half a percent, which is just under 0.3 degrees.
+_THREE_DIGITS = 5.05e-3
+
+
+def sine(given: Numbers, target: Target) -> float:
+    """Of the angle between the two. It is 1 where there is no angle."""
+    if not (given.comparable(target.numbers) and given.finite and given.largest and target.numbers.largest):
+        return 1.0
+    scale = np.vdot(target.numbers.unit, given.unit)
+    # A multiple of a real direction is real.
+    across = given.unit - (scale if target.numbers.imaginary else scale.real) * target.numbers.unit
+    return math.sqrt(np.vdot(across, across).real)
+
+
+def parallel(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+    if target.tolerance:
+        return sine(given, target) < 1 and _aligned_within_tolerance(given, target)
+    rational = given.comparable(target.numbers) and given.rationals.all() and target.numbers.rationals.all()
+    # Whole numbers may also be a rounding, as (992, 127) is.
+    if rational and ((exactly := _exact_multiple(given, target)) or given.fractions.any()):
+        return exactly
+    turn = sine(given, target)
+    if turn > _THREE_DIGITS:
+        return False
+    if accuracy is Accuracy.AWKWARD and turn <= _ALLOWED[accuracy]:
+        return True
+    if given.fractions.any() and (given.fractions | given.integers).all():
+        return turn <= 1e-9
+    mine, true = given.values.ravel() / given.largest, target.numbers.unit
+    stated = accuracy is Accuracy.STATED or (turn > 1e-9 and given.rounded)
+    allowed = _ALLOWED[Accuracy.STATED if stated else Accuracy.COMPUTED]
+    if not stated and turn > max(allowed, 2 * given.precision):
+        return False
+    # A small angle is not enough: (100000, 1) and (100000, -1) weigh a feature in opposite ways.
+    reach = allowed * float(np.linalg.norm(mine))
+    slack = np.minimum(reach, np.abs(mine) / 10) + 2 * given.precision * np.abs(mine)
+    if stated:
+        slack = np.maximum(slack, half_unit(given.values.ravel()) / given.largest)
+    if _some_multiple(mine, true, np.where(np.abs(true) < 1e-12, reach, slack + 1e-12)):
+        return True
+    noise = (target.in_singles if given.precision > DOUBLE else target.in_mixed) / target.numbers.largest
+    return _some_multiple(mine, true, np.where(target.noise.zero, reach, slack + np.minimum(noise, reach)))
+
+
+def rounds_a_multiple(given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
+    if not (sine(given, target) <= (0.2 if coarsely else 0.01) and given.rounded):
+        return False
+    return _some_multiple(given.values.ravel(), target.numbers.unit, rounding_slack(given, coarsely=coarsely))
+
+
+def _exact_multiple(given: Numbers, target: Target) -> bool:
+    mine, true = given.entries.ravel().tolist(), target.numbers.entries.ravel().tolist()
+    pivot = int(target.sizes.argmax())
+    scale = Fraction(mine[pivot]) / true[pivot] if true[pivot] else 0
+    return scale != 0 and mine == [scale * entry for entry in true]
+
+
+def _aligned_within_tolerance(given: Numbers, target: Target) -> bool:
+    assert target.tolerance
+    aligned = given.unit * np.sign(np.vdot(given.unit, target.numbers.unit))
+    return np.allclose(aligned, target.numbers.unit, target.tolerance.rtol, target.tolerance.atol)
+
+
+def _some_multiple(mine: Floats, true: Floats, slack: Floats) -> bool:
+    """Each entry allows an interval of scales. Is there a scale that they all allow?"""
+    if np.iscomplexobj(true):
+        # The entry that fixes its scale best stands for them all.
+        best = int(np.argmax(np.abs(true) / np.maximum(slack, 1e-300)))
+        room = slack + slack[best] * np.abs(true / true[best])
+        return bool((np.abs(mine - mine[best] / true[best] * true) <= np.sqrt(2) * room).all())
+    zero = np.abs(true) < 1e-12
+    ends = np.sort([(mine.real + side * slack)[~zero] / true[~zero] for side in (-1, 1)], axis=0)
+    return bool(ends[0].max() <= ends[1].min() and (np.abs(mine) <= slack)[zero].all())
+
+
+def eigenspaces(given: Numbers, target: Target) -> Iterator[tuple[Numbers, Target]]:
+    """The student's columns and ours, for each eigenvalue or group of tied ones."""
+    count = len(target.ties)
+    for tied in dict.fromkeys(target.ties):
+
+        def columns(array: Floats, tied: tuple[int, ...] = tied) -> Floats:
+            return array.reshape(-1, count)[:, tied]
+
+        part = Target.of(target.numbers.mapped(columns))
+        yield given.mapped(columns), replace(part, tolerance=target.tolerance)
+
+
+def span_sine(given: Numbers, target: Target) -> float:
+    """How far the student's columns stick out of the span of ours. It is 1 if they are not independent."""
+    if given.values.shape[1] == 1:
+        return sine(given, target)
+    if not (given.finite and given.values.any(axis=0).all()):
+        return 1.0
+    mine = given.unit_columns
+    if np.linalg.matrix_rank(mine, tol=_THREE_DIGITS) < mine.shape[1]:
+        return 1.0
+    basis = np.linalg.qr(target.values)[0]
+    return float(np.linalg.norm(mine - basis @ (basis.conj().T @ mine), axis=0).max())
+
+
+def same_span(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+    if given.values.shape[1] == 1:
+        return parallel(given, target, accuracy)
+    if target.tolerance:
+        return span_sine(given, target) <= target.tolerance.rtol + target.tolerance.atol
+    stated = accuracy is Accuracy.STATED or (given.finite and given.rounded)
+    return span_sine(given, target) <= (_THREE_DIGITS if stated else _ALLOWED[accuracy])

@@ -1,0 +1,108 @@
+"""A reference on one set of arguments: its result, and what each known mistake makes of it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from fisher_grader.checks.compare import Accuracy
+from fisher_grader.checks.data import fresh, inexact
+from fisher_grader.checks.mistakes import Form, Misconception, Misstep, missteps
+from fisher_grader.checks.noise import Reruns
+from fisher_grader.checks.numbers import Numbers
+from fisher_grader.checks.target import Target, Tolerance, Unjudgeable
+from fisher_grader.execution.plain import to_plain
+from fisher_grader.values import Opaque
+
+if TYPE_CHECKING:
+    from fisher_grader.checks.quantity import Array
+
+
+@dataclass(frozen=True)
+class Output:
+    """One result of a reference, and how it is judged."""
+
+    kind: "type[Array]"
+    tolerance: Tolerance | None
+    position: int | None = None
+    """Its place among several."""
+
+    def target(self, result: Any) -> Target:
+        target = self.kind.target(self.kind.part(result, self.position))
+        return replace(target, tolerance=self.tolerance)
+
+    def usable(self, result: Any) -> Target | None:
+        """None if a run that went astray gave no usable numbers."""
+        with suppress(TypeError, ValueError, LookupError):
+            return None if result is None else self.target(result)
+        return None
+
+    def numbers(self, result: Any) -> Numbers | None:
+        target = self.usable(result)
+        return target.numbers if target else None
+
+
+class Problem:
+    """The mistakes and the noise are only computed once an answer needs them."""
+
+    def __init__(
+        self,
+        reference: Form,
+        outputs: Sequence[Output],
+        mistakes: Sequence[Misconception],
+        arguments: Sequence[Any],
+    ) -> None:
+        self._reference, self._outputs, self._mistakes = reference, outputs, mistakes
+        self._arguments = arguments
+        self._faulty: dict[Misstep, list[Target | None]] = {}
+
+    @cached_property
+    def floats(self) -> tuple[Any, ...]:
+        """The arguments, with fractions as floats."""
+        return tuple(map(inexact, self._arguments))
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        result, count = self._reference(*fresh(self._arguments)), len(self._outputs)
+        if self._outputs[0].position is not None and not (_is_sequence(result) and len(result) == count):
+            raise Unjudgeable(f"the reference must give a tuple of {count} results, as `returns` has")
+        reruns = Reruns(self._reference, self._arguments)
+        return [
+            replace(output.target(result), measure=partial(reruns.noise, read=output.numbers))
+            for output in self._outputs
+        ]
+
+    @cached_property
+    def tiers(self) -> list[list[Misstep]]:
+        return missteps(self._reference, self._mistakes, self.floats)
+
+    def faulty(self, misstep: Misstep) -> list[Target | None]:
+        if misstep not in self._faulty:
+            result = misstep(*self.floats)
+            self._faulty[misstep] = [output.usable(result) for output in self._outputs]
+        return self._faulty[misstep]
+
+    def shows(self, misstep: Misstep, accuracy: Accuracy = Accuracy.COMPUTED) -> bool:
+        """Whether a mistake leads to a wrong answer here. One that does not can explain nothing."""
+        triples = zip(self._outputs, self.faulty(misstep), self.targets, strict=True)
+        return any(output.kind.differs(faulty, target, accuracy) for output, faulty, target in triples)
+
+    def rehearse(self) -> None:
+        """Raise `Unjudgeable` unless the reference, run again as a student's code, earns the marks."""
+        targets = self.targets
+        again = self._reference(*fresh(self._arguments))
+        if isinstance(sent := to_plain(again), Opaque) and sent.refusal:
+            raise Unjudgeable(f"no student could hand in what the reference gives: {sent.refusal}")
+        for output, target in zip(self._outputs, targets, strict=True):
+            if not output.kind.matches(output.target(again).numbers, target, Accuracy.COMPUTED):
+                raise Unjudgeable("the reference gives another result each time. It must use no randomness")
+            if output.kind.is_unstable(target):
+                raise Unjudgeable(
+                    "rounding decides the reference's result: it changes wholly when the inputs move in "
+                    "their last digit. Ask for something that is unique, or give `atol`"
+                )
+
+
+def _is_sequence(result: Any) -> bool:
+    return isinstance(result, tuple | list) or getattr(result, "ndim", 0) > 0

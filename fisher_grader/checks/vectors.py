@@ -1,0 +1,127 @@
+"""Answers whose scale is free: a direction, or eigenvectors."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fisher_grader.checks.compare import Accuracy
+from fisher_grader.checks.directions import (
+    eigenspaces,
+    parallel,
+    rounds_a_multiple,
+    same_span,
+    sine,
+    span_sine,
+)
+from fisher_grader.checks.numbers import Numbers
+from fisher_grader.checks.quantity import CLOSE, Array
+from fisher_grader.checks.target import Target, Unjudgeable
+
+
+class Direction(Array):
+    """A vector at any non-zero scale."""
+
+    @classmethod
+    def target(cls, result: Any) -> Target:
+        target = super().target(result)
+        if not target.values.any():
+            raise Unjudgeable("the reference gives the zero vector, which has no direction")
+        return target
+
+    @classmethod
+    def matches(cls, given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+        return parallel(given, target, accuracy)
+
+    @classmethod
+    def rounds(cls, given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
+        return rounds_a_multiple(given, target, coarsely=coarsely)
+
+    @classmethod
+    def is_near(cls, given: Numbers, target: Target, share: float) -> bool:
+        return sine(given, target) <= share
+
+    @classmethod
+    def distance(cls, given: Numbers, target: Target) -> float:
+        return sine(given, target)
+
+    @classmethod
+    def is_close(cls, given: Numbers, target: Target) -> bool:
+        return cls.distance(given, target) <= CLOSE
+
+    @classmethod
+    def is_unstable(cls, target: Target) -> bool:
+        # Rounding may well decide the sign.
+        return False
+
+    @classmethod
+    def doubt(cls, given: Numbers, target: Target, accuracy: Accuracy) -> str:
+        return ""
+
+    @classmethod
+    def is_coarse(cls, given: Numbers, target: Target) -> bool:
+        return bool((given.floats % 1).any()) if cls.rounds(given, target, coarsely=True) else False
+
+    @classmethod
+    def _evidence(cls, given: Numbers) -> float:
+        # One entry only fixes the scale.
+        return float(given.shown[0].sum() - given.shown[0].max())
+
+    @classmethod
+    def _pattern(cls, given: Numbers, target: Target) -> str:
+        return "" if given.values.any() else "The zero vector has no direction."
+
+    @property
+    def _unexplained(self) -> str:
+        return "Any length or sign would do, but this points another way. Test it in the equation it solves."
+
+
+class Eigenvectors(Direction):
+    """Eigenvectors in columns. The reference gives `(eigenvalues, vectors)`, with all of any tie."""
+
+    @classmethod
+    def part(cls, result: Any, position: int | None) -> Any:
+        return result
+
+    @classmethod
+    def target(cls, result: Any) -> Target:
+        if isinstance(result, tuple | list) and len(result) == 2:
+            values, target = Array.target(result[0]).values, super().target(result[1])
+            columns = target.values.reshape(len(np.atleast_1d(target.values)), -1)
+            if columns.shape[1] == values.size and columns.any(axis=0).all():
+                return replace(target, eigenvalues=values)
+        raise Unjudgeable("the reference must give (eigenvalues, vectors), with a column for each eigenvalue")
+
+    @classmethod
+    def matches(cls, given: Numbers, target: Target, accuracy: Accuracy) -> bool:
+        """Each column at any scale, and any basis of an eigenspace whose eigenvalues tie."""
+        fits = cls.is_near(given, target, 1 if target.tolerance else CLOSE)
+        return fits and all(same_span(*pair, accuracy) for pair in eigenspaces(given, target))
+
+    @classmethod
+    def rounds(cls, given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
+        fits = given.rounded and given.comparable(target.numbers)
+        return fits and all(
+            rounds_a_multiple(*pair, coarsely=coarsely) for pair in eigenspaces(given, target)
+        )
+
+    @classmethod
+    def is_near(cls, given: Numbers, target: Target, share: float) -> bool:
+        if not given.comparable(target.numbers):
+            return False
+        cosines = np.abs((given.unit_columns.conj() * target.numbers.unit_columns).sum(axis=0)).tolist()
+        pairs = zip(cosines, target.ties, strict=False)
+        return all(len(tied) > 1 or cosine**2 >= 1 - share**2 for cosine, tied in pairs)
+
+    @classmethod
+    def distance(cls, given: Numbers, target: Target) -> float:
+        fits = given.comparable(target.numbers)
+        return max(span_sine(*pair) for pair in eigenspaces(given, target)) if fits else 1.0
+
+    @classmethod
+    def _pattern(cls, given: Numbers, target: Target) -> str:
+        columns = given.values.reshape(len(target.values), -1)
+        lengths = np.abs(columns).max(axis=0)
+        if not lengths.all() or np.linalg.matrix_rank(columns / lengths) < len(lengths):
+            return "The columns are not linearly independent."
+        return "A column is not an eigenvector for the eigenvalue in its place."
