@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from fisher_grader.checks import OwnData, Unmet
-from fisher_grader.reference import (
+from fisher_grader.result import Projection, Spectrum
+from fisher_grader.values import Plain
+
+from ._fisher import (
     between,
     between_rank,
     direction,
@@ -15,10 +18,8 @@ from fisher_grader.reference import (
     ratio,
     within,
 )
-from fisher_grader.reference.fisher import NEGLIGIBLE, Matrix
-from fisher_grader.reference.samples import Sample, projection, read_own
-from fisher_grader.result import Projection, Spectrum
-from fisher_grader.values import Plain
+from ._fisher.fisher import NEGLIGIBLE, Matrix
+from ._fisher.samples import Sample, projection, read_own
 
 
 def _four_classes(points: Plain, labels: Plain) -> Sample:

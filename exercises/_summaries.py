@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fisher_grader.checks import Data, exact, step
-from fisher_grader.reference import inverse
-from fisher_grader.reference.direction_mistakes import INVERSES_ADDED, MEAN_GAP
-from fisher_grader.reference.fisher import Matrix, Vector
+
+from ._fisher import inverse
+from ._fisher.direction_mistakes import INVERSES_ADDED, MEAN_GAP
+from ._fisher.fisher import Matrix, Vector
 
 if TYPE_CHECKING:
     from numpy.random import RandomState

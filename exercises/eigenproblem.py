@@ -1,8 +1,9 @@
 from fisher_grader.checks import Array, Eigenvectors, Function
-from fisher_grader.reference import discriminants
-from fisher_grader.reference.samples import EXAMPLES, cases
-from fisher_grader.reference.symptoms import ANY_FUNCTION, EIGENPAIRS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import discriminants
+from ._fisher.samples import EXAMPLES, cases
+from ._fisher.symptoms import ANY_FUNCTION, EIGENPAIRS
 
 exercise = Exercise(
     title="Many classes: an eigenproblem",

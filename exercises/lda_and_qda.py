@@ -1,8 +1,9 @@
 from fisher_grader.checks import RIGHT, Choice, Data, Function, Number
-from fisher_grader.reference import covariance_entries, lda_weight
-from fisher_grader.reference.samples import TWO_CLASS_EXAMPLES, two_class_cases
-from fisher_grader.reference.symptoms import ANY_FUNCTION
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import covariance_entries, lda_weight
+from ._fisher.samples import TWO_CLASS_EXAMPLES, two_class_cases
+from ._fisher.symptoms import ANY_FUNCTION
 
 SIZES = Data({"n_features": 13, "n_classes": 3}, lambda rng: (rng.randint(12, 31), rng.randint(3, 6)))
 BOUNDARY = Choice({

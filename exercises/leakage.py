@@ -1,8 +1,9 @@
 from fisher_grader.checks import RIGHT, Choice, Function, Prose
-from fisher_grader.reference import held_out_scores
-from fisher_grader.reference.samples import TWO_CLASS_EXAMPLES, two_class_cases, with_held_out
-from fisher_grader.reference.symptoms import ANY_FUNCTION
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import held_out_scores
+from ._fisher.samples import TWO_CLASS_EXAMPLES, two_class_cases, with_held_out
+from ._fisher.symptoms import ANY_FUNCTION
 
 LEAKY_SCORE = Choice({
     "About 50%.": "That is the honest figure. Which labels had the projection already seen?",

@@ -1,11 +1,11 @@
 import numpy as np
 
 from fisher_grader.checks import Array, Mistake
-from fisher_grader.reference import groups
-from fisher_grader.reference.fisher import Labels, Matrix, Vector, scatter
-from fisher_grader.reference.twelve import TWELVE_POINTS
 from fisher_grader.spec import Answer, Exercise
 
+from ._fisher import groups
+from ._fisher.fisher import Labels, Matrix, Vector, scatter
+from ._fisher.twelve import TWELVE_POINTS
 from ._proofs import PROJECTED_SCATTER
 
 

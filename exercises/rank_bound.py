@@ -1,9 +1,9 @@
 from fisher_grader.checks import Array, Function, Number, Prose
-from fisher_grader.reference import between, between_rank
-from fisher_grader.reference.samples import RANK_EXAMPLES, rank_cases
-from fisher_grader.reference.symptoms import ANY_ANSWER, ANY_FUNCTION, RANK
 from fisher_grader.spec import Answer, Exercise
 
+from ._fisher import between, between_rank
+from ._fisher.samples import RANK_EXAMPLES, rank_cases
+from ._fisher.symptoms import ANY_ANSWER, ANY_FUNCTION, RANK
 from ._own_data import CLEAR_RANK, FOUR_CLASSES, spectrum_of
 from ._proofs import DEPENDENCY
 

@@ -1,10 +1,11 @@
 import numpy as np
 
 from fisher_grader.checks import Number
-from fisher_grader.reference import ratio
-from fisher_grader.reference.symptoms import ANY_ANSWER
-from fisher_grader.reference.twelve import TWELVE_POINTS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import ratio
+from ._fisher.symptoms import ANY_ANSWER
+from ._fisher.twelve import TWELVE_POINTS
 
 exercise = Exercise(
     title="The ratio along the diagonal",

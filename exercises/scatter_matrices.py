@@ -1,8 +1,9 @@
 from fisher_grader.checks import Array, Direction, Function
-from fisher_grader.reference import between, direction, within
-from fisher_grader.reference.samples import EXAMPLES, TWO_CLASS_EXAMPLES, cases, projection, two_class_cases
-from fisher_grader.reference.symptoms import ANY_FUNCTION, DIRECTION, SCATTERS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import between, direction, within
+from ._fisher.samples import EXAMPLES, TWO_CLASS_EXAMPLES, cases, projection, two_class_cases
+from ._fisher.symptoms import ANY_FUNCTION, DIRECTION, SCATTERS
 
 exercise = Exercise(
     title="Scatter matrices in code",

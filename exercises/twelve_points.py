@@ -1,9 +1,10 @@
 from fisher_grader.checks import Direction, Number
-from fisher_grader.reference import best_ratio, cut, direction
-from fisher_grader.reference.samples import projection
-from fisher_grader.reference.symptoms import ANY_ANSWER, BEST_RATIO, DIRECTION
-from fisher_grader.reference.twelve import TWELVE_POINTS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import best_ratio, cut, direction
+from ._fisher.samples import projection
+from ._fisher.symptoms import ANY_ANSWER, BEST_RATIO, DIRECTION
+from ._fisher.twelve import TWELVE_POINTS
 
 exercise = Exercise(
     title="Twelve points, start to finish",

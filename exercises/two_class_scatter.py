@@ -1,9 +1,9 @@
 from fisher_grader.checks import Array
-from fisher_grader.reference import between
-from fisher_grader.reference.symptoms import ANY_ANSWER
-from fisher_grader.reference.twelve import TWELVE_POINTS
 from fisher_grader.spec import Answer, Exercise
 
+from ._fisher import between
+from ._fisher.symptoms import ANY_ANSWER
+from ._fisher.twelve import TWELVE_POINTS
 from ._proofs import TWO_CLASS_SCATTER
 
 exercise = Exercise(

@@ -3,10 +3,11 @@ from pathlib import Path
 import numpy as np
 
 from fisher_grader.checks import Array, Data, Number
-from fisher_grader.reference import discriminant_values, pca_separation, standardised
-from fisher_grader.reference.samples import spectrum
-from fisher_grader.reference.symptoms import ANY_ANSWER, EIGENVALUES, UNRELATED_LABELS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import discriminant_values, pca_separation, standardised
+from ._fisher.samples import spectrum
+from ._fisher.symptoms import ANY_ANSWER, EIGENVALUES, UNRELATED_LABELS
 
 table = np.loadtxt(Path(__file__).with_name("wine.csv"), delimiter=",", skiprows=1)
 WINE = Data(

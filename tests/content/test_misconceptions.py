@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 import pytest
 
-from fisher_grader.reference.twelve import TWELVE_POINTS
+from exercises._fisher.twelve import TWELVE_POINTS
 from fisher_grader.result import Status
 from tests.content.marking import check_of, course, mark
 from tests.content.students import ANSWERS, MISTAKES, code_with

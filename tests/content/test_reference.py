@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_iris, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from fisher_grader import reference
+from exercises import _fisher as reference
+from exercises._fisher.fisher import scatter
+from exercises._fisher.samples import cases, rank_cases, two_class_cases
+from exercises._fisher.twelve import LESSON_LABELS, LESSON_POINTS, TWELVE_POINTS
 from fisher_grader.checks import exact
-from fisher_grader.reference.fisher import scatter
-from fisher_grader.reference.samples import cases, rank_cases, two_class_cases
-from fisher_grader.reference.twelve import LESSON_LABELS, LESSON_POINTS, TWELVE_POINTS
 from fisher_grader.symbolic import Context
 from fisher_grader.variants import Variant
 from tests.content.marking import check_of

@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from fisher_grader.reference.twelve import TWELVE_POINTS
+from exercises._fisher.twelve import TWELVE_POINTS
 from fisher_grader.result import Status
 from fisher_grader.variants import Variant, stamp, stamped
 from tests.content.marking import check_of, mark

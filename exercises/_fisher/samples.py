@@ -8,16 +8,17 @@ import numpy as np
 
 from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread, describe_shape, read_numbers
-from fisher_grader.reference.fisher import (
+from fisher_grader.result import Projection, Spectrum
+from fisher_grader.values import Opaque, Plain
+
+from .fisher import (
     Labels,
     Matrix,
     Vector,
     between,
     discriminants,
 )
-from fisher_grader.reference.twelve import LESSON_LABELS, LESSON_POINTS
-from fisher_grader.result import Projection, Spectrum
-from fisher_grader.values import Opaque, Plain
+from .twelve import LESSON_LABELS, LESSON_POINTS
 
 if TYPE_CHECKING:
     from numpy.random import RandomState

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from fisher_grader.checks.mistakes import Form
-from fisher_grader.reference.fisher import (
+
+from .fisher import (
     Matrix,
     Vector,
     add_up,

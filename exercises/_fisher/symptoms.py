@@ -10,8 +10,9 @@ from fisher_grader.checks.compare import Accuracy
 from fisher_grader.checks.mistakes import Assumption, Crash, HardCoded, Misconception, Symptom
 from fisher_grader.checks.numbers import read_numbers, unit
 from fisher_grader.checks.vectors import Eigenvectors
-from fisher_grader.reference.direction_mistakes import ROWS
-from fisher_grader.reference.fisher import (
+
+from .direction_mistakes import ROWS
+from .fisher import (
     Labels,
     Matrix,
     Vector,
@@ -25,7 +26,7 @@ from fisher_grader.reference.fisher import (
     scatter,
     within,
 )
-from fisher_grader.reference.twelve import LESSON_POINTS
+from .twelve import LESSON_POINTS
 
 # Wide enough for values that were rounded to three digits.
 _ROUGHLY = 5e-3

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from fisher_grader.checks.mistakes import Form
-from fisher_grader.reference.fisher import (
+
+from .fisher import (
     Labels,
     Matrix,
     between,
@@ -27,7 +28,7 @@ from fisher_grader.reference.fisher import (
     unit_direction,
     within,
 )
-from fisher_grader.reference.scatter_mistakes import covariance, each_class
+from .scatter_mistakes import covariance, each_class
 
 # The threshold.
 

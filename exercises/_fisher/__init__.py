@@ -1,12 +1,11 @@
 """Fisher's linear discriminant in NumPy, with the ways that students get each step of it wrong.
 
-This is the only part of the package that knows the subject. `fisher` has the mathematics, the three modules
-of mistakes the faulty forms of its steps, and `symptoms` the mistakes that are known by other signs. `twelve`
-and `samples` have the data.
+`fisher` has the mathematics, the three modules of mistakes the faulty forms of its steps, and `symptoms` the
+mistakes that are known by other signs. `twelve` and `samples` have the data.
 """
 
-from fisher_grader.reference import application_mistakes, direction_mistakes, scatter_mistakes
-from fisher_grader.reference.fisher import (
+from . import application_mistakes, direction_mistakes, scatter_mistakes
+from .fisher import (
     best_ratio,
     between,
     between_rank,

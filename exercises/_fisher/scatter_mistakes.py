@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from fisher_grader.checks.mistakes import Form
-from fisher_grader.reference.fisher import (
+
+from .fisher import (
     Labels,
     Matrix,
     Vector,

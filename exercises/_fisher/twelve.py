@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fisher_grader.checks.data import Data, exact, latex
-from fisher_grader.reference.fisher import Labels, Matrix, Vector, groups, mean, scatter
+
+from .fisher import Labels, Matrix, Vector, groups, mean, scatter
 
 if TYPE_CHECKING:
     from numpy.random import RandomState
