@@ -71,7 +71,8 @@ def may_be_noise(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
     """Whether rounding could account for every wrong entry, though we cannot be sure that it does."""
     wrong = misses(given, target, accuracy)
     error = np.abs(given.values.ravel() - target.values.ravel())
-    return bool(wrong.any() and (error <= target.in_doubt)[wrong].all() and not given.fractions[wrong].any())
+    exact = given.fractions | (given.integers & target.whole)
+    return bool(wrong.any() and ((error <= target.in_doubt) & ~exact)[wrong].all())
 
 
 def distance(given: Numbers, target: Target) -> float:
@@ -102,8 +103,7 @@ def rounds(given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
 def rounding_slack(given: Numbers, *, coarsely: bool) -> Floats:
     """How far each entry may lie from the value that it is a rounding of."""
     digits, places = given.shown
-    # (8, 1) is not meant as (8.00, 1.00).
-    if not digits.any() or (not coarsely and given.integers.all() and given.largest < 100):
+    if not digits.any() or (given.guessed and not coarsely):
         return np.zeros_like(digits)
     finest = places[digits > 0].min()
     places = np.where(digits > 0, places, finest)

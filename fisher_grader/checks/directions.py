@@ -50,7 +50,7 @@ def parallel(given: Numbers, target: Target, accuracy: Accuracy) -> bool:
     if given.fractions.any() and (given.fractions | given.integers).all():
         return turn <= 1e-9
     mine, true = given.values.ravel() / given.largest, target.numbers.unit
-    stated = accuracy is Accuracy.STATED or (turn > 1e-9 and given.rounded)
+    stated = accuracy is Accuracy.STATED or (turn > 1e-9 and given.rounded and not given.guessed)
     allowed = _ALLOWED[Accuracy.STATED if stated else Accuracy.COMPUTED]
     if not stated and turn > max(allowed, 2 * given.precision):
         return False

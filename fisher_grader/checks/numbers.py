@@ -119,6 +119,11 @@ class Numbers:
         return bool((self.shown[0] < _LONG).all())
 
     @cached_property
+    def guessed(self) -> bool:
+        """All are small whole numbers. (8, 1) is not meant as the rounding (8.00, 1.00)."""
+        return self.largest < 100 and bool(self.integers.all())
+
+    @cached_property
     def shown(self) -> tuple[Floats, Floats]:
         """For each entry, how many significant digits it shows and the power of ten of the last."""
         digits, places = shown_digits(self.floats.ravel(), self.precision)

@@ -87,7 +87,9 @@ def test_a_sound_second_method_passes_and_a_value_wrong_in_any_one_entry_does_no
             if method == "signs":
                 wrong.flat[at] = 1 - wrong.flat[at]
             elif method == "zeros" and at >= X.shape[1]:
-                wrong[at] = 1e-3 * np.linalg.norm(X[:, at - X.shape[1]]) * np.linalg.norm(y)
+                # A thousandth of the terms that cancel.
+                terms = abs(X).T @ (abs(y) + abs(X) @ abs(by_qr(X, y)))
+                wrong[at] = 1e-3 * terms[at - X.shape[1]]
             else:
                 wrong.flat[at] *= 1.02
             assert status(wrong) != "correct", (seed, at)
