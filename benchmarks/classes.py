@@ -8,7 +8,7 @@ from questions import QUESTIONS, SETUP, Student, cell, restyled, save
 ROOT = Path(__file__).resolve().parent.parent
 GRADIENT = r"\frac{2 w^T d}{w^T S_W w} d - \frac{2 (w^T d)^2}{(w^T S_W w)^2} S_W w"
 SHEETS = {
-    "canvas": ("Student,ID,Section,Homework (1)", '"Up{name}, Made",{number},A,'),
+    "canvas": ("Student,ID,Section,Homework (1)\nPoints Possible,,,11", '"Up{name}, Made",{number},A,'),
     "moodle": (
         "Identifier,Full name,Grade,Maximum Grade,Last modified (grade)",
         "Participant {number},Made Up{name},,11,-",
@@ -17,7 +17,10 @@ SHEETS = {
         "Last Name,First Name,Username,Homework [Total Pts: 11 Score] |1",
         "Up{name},Made,{name},",
     ),
-    "brightspace": ("Username,Last Name,First Name,Homework Points Grade", "#{name},Up{name},Made,"),
+    "brightspace": (
+        "Username,Last Name,First Name,Homework Points Grade <Numeric MaxPoints:11>",
+        "#{name},Up{name},Made,",
+    ),
 }
 
 
