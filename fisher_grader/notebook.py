@@ -21,10 +21,14 @@ PROMPT_COMMENT = "<!-- prompt -->"
 """Starts each of the starter's own Markdown cells, which are never part of an answer."""
 PLACEHOLDER = "*Double-click here, and write your answer.*"
 """Makes the starter's empty answer cell visible. It does not count as writing."""
+COMMENT = re.compile(r"<!--(?:(?!<!--)[\s\S])*?-->")
+"""An HTML comment. One that is never closed hides nothing, so that a slip loses no work."""
 ANSWER_COMMENT = re.compile(r"<!--\s*answer\s*:\s*`?(\w+)`?\s*-->", re.IGNORECASE)
 _ANSWER_MAGIC = re.compile(r"\A(\s*)%%answer[ \t]+(\w+)")
 _PICTURE_LINK = re.compile(r"""(?:\]\(|src=["'])([^()"'\n]{1,300})""")
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_KERNELS = {"ir": "R", "julia": "Julia"}
+"""Colab may give only the kernel's name."""
 
 Kind = Literal["code", "markdown"]
 
@@ -52,6 +56,8 @@ class Cell:
 @dataclass(frozen=True)
 class Notebook:
     cells: tuple[Cell, ...]
+    other_language: str = ""
+    """What it says it is written in, such as `R` or `Python 2`, unless that is Python 3."""
 
     @property
     def code(self) -> dict[int, str]:
@@ -62,6 +68,10 @@ class Notebook:
 
     def cell(self, number: int | None) -> Cell | None:
         return next((cell for cell in self.cells if cell.number == number), None)
+
+
+def without_comments(source: str) -> str:
+    return COMMENT.sub("", source).strip()
 
 
 def read_notebook(data: bytes, files: Mapping[str, bytes] | None = None) -> Notebook:
@@ -79,7 +89,8 @@ def read_notebook(data: bytes, files: Mapping[str, bytes] | None = None) -> Note
         raise GraderError(f"The notebook cannot be read: {_why_not_json(data, error)}") from error
     try:
         nodes = enumerate(_nodes(document), 1)
-        notebook = Notebook(tuple(_cell(number, node, files or {}) for number, node in nodes))
+        cells = tuple(_cell(number, node, files or {}) for number, node in nodes)
+        notebook = Notebook(cells, _other_language(document.get("metadata")))
     except GraderError:
         raise
     except Exception as error:  # nbformat answers a damaged structure with any kind of exception.
@@ -105,6 +116,21 @@ def _why_not_json(data: bytes, error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"it is cut short, or is not a notebook (the JSON breaks at line {error.lineno})."
     return "its JSON is nested too deeply, or holds a number that is too long."
+
+
+def _other_language(metadata: Any) -> str:
+    def entry(section: str, key: str) -> str:
+        try:
+            return re.sub(r"[^\w+#. -]", "", metadata[section][key])[:30]
+        except (LookupError, TypeError):
+            return ""
+
+    kernel = entry("kernelspec", "name")
+    for language in (entry("kernelspec", "language"), entry("language_info", "name"), _KERNELS.get(kernel)):
+        if language and "python" not in language.casefold():
+            return language
+    version = entry("language_info", "version") or kernel.removeprefix("python")
+    return "Python 2" if version.partition(".")[0] == "2" else ""
 
 
 def _nodes(document: dict[str, Any]) -> list[Any]:

@@ -7,9 +7,10 @@ from string import ascii_lowercase
 import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
-from fisher_grader.checks.record import Record, is_text
+from fisher_grader.checks.record import Record, Rule, is_text
+from fisher_grader.notebook import without_comments
 from fisher_grader.result import Status
-from fisher_grader.values import Plain
+from fisher_grader.values import Plain, bare
 from fisher_grader.variants import Variant
 
 RIGHT = "That is the right choice."
@@ -19,7 +20,7 @@ class Choice(Record, Check):
     choices: Mapping[str, str]
     """Each option, with `RIGHT` or with what to tell a student who picks it. Several may be right."""
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         replies = list(self.choices.values()) if isinstance(self.choices, Mapping) else []
         yield "choices", 2 <= len(replies) <= len(ascii_lowercase), "a dict of 2 to 26 options"
         yield "choices", RIGHT in replies, "a dict in which an option is marked RIGHT"
@@ -39,7 +40,7 @@ class Choice(Record, Check):
     def judge(self, given: Given, variant: Variant) -> Judgement:
         replies = {letter: self.choices[text] for letter, text in self._lettered.items()}
         right = {letter for letter, reply in replies.items() if reply == RIGHT}
-        picked = self._picked(given.value)
+        picked = self._picked(bare(given.value))
         if not picked or not picked <= replies.keys():
             return Judgement(Status.INCORRECT, f"Answer with a letter from a to {max(replies)}, in quotes.")
         if picked == right:
@@ -65,4 +66,4 @@ class Choice(Record, Check):
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", re.sub(r"<!--[^>]{0,200}>", "", text).casefold())
+    return re.findall(r"\w+", without_comments(text).casefold())

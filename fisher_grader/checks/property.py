@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread
-from fisher_grader.checks.record import Record, is_list_of
+from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.result import Figure, Status
+from fisher_grader.values import bare
 from fisher_grader.variants import Variant
 
 
@@ -15,7 +16,7 @@ class Property(Record, Check):
     """Gets the answer and then the variables of `also`. It raises `Unmet`, or may return a figure."""
     also: Sequence[str] = ()
 
-    def rules(self) -> Iterator[tuple[str, bool, str]]:
+    def rules(self) -> Iterator[Rule]:
         yield "test", callable(self.test), "a function that raises Unmet(...)"
         yield "also", is_list_of(self.also, str), "a list of variables' names"
 
@@ -28,7 +29,7 @@ class Property(Record, Check):
 
     def judge(self, given: Given, variant: Variant) -> Judgement:
         try:
-            figure = self.test(given.value, *(given.others[name] for name in self.also))
+            figure = self.test(bare(given.value), *(bare(given.others[name]) for name in self.also))
         except Unread as unread:
             return Judgement(Status.REVIEW, str(unread))
         except Unmet as unmet:

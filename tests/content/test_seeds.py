@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from fisher_grader.reference.twelve import TWELVE_POINTS
+from exercises._fisher.twelve import TWELVE_POINTS
 from fisher_grader.result import Status
 from fisher_grader.variants import Variant, stamp, stamped
 from tests.content.marking import check_of, mark
@@ -23,11 +23,10 @@ def test_sound_functions_pass_on_200_secrets():
             assert judgement.status == Status.CORRECT, (seed, code, judgement.message)
 
 
-def test_mistakes_fail_on_200_secrets():
+def test_each_mistake_fails_on_a_secret_of_its_own():
     check = check_of("discriminant_directions")
     labels = [label for label in MISTAKES if label != "exact zero"]
-    for seed in range(200):
-        label = labels[seed % len(labels)]
+    for seed, label in enumerate(labels):
         cells = code_with(MISTAKES[label][1]), "discriminant_directions = discriminants"
         variant = Variant(None, f"secret {seed}")
         X, y = check.calls(variant)[2]

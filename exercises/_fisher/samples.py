@@ -8,16 +8,17 @@ import numpy as np
 
 from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread, describe_shape, read_numbers
-from fisher_grader.reference.fisher import (
+from fisher_grader.result import Projection, Spectrum
+from fisher_grader.values import Opaque, Plain
+
+from .fisher import (
     Labels,
     Matrix,
     Vector,
     between,
     discriminants,
 )
-from fisher_grader.reference.twelve import LESSON_LABELS, LESSON_POINTS
-from fisher_grader.result import Projection, Spectrum
-from fisher_grader.values import Opaque, Plain
+from .twelve import LESSON_LABELS, LESSON_POINTS
 
 if TYPE_CHECKING:
     from numpy.random import RandomState
@@ -137,7 +138,7 @@ def _flat(rng: "RandomState", layout: _Layout) -> Sample:
 def read_own(X: Plain, y: Plain, names: tuple[str, str], features: int, classes: int) -> Sample:
     """A student's own points and labels, as arrays. Raises `Unmet` if they are not what was asked for."""
     try:
-        numbers = read_numbers(X.astype(int) if isinstance(X, np.ndarray) and X.dtype == bool else X)
+        numbers = read_numbers(X)
     except Unmet as unmet:
         raise Unmet(f"`{names[0]}` cannot be used. {unmet}") from None
     points = numbers.floats
