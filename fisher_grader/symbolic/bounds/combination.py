@@ -4,9 +4,9 @@ The numbers come from non-negative least squares at the guide's points. They are
 algebra has confirmed the identity.
 """
 
-from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations_with_replacement
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ _MAX_TERMS = 16
 _MAX_DENOMINATOR = 1_000
 _FIT = 1e-6
 """Rounding errors reach this, where the goal is 10,000 times smaller than its terms."""
+_GLANCE, _SHORT_LIST = 16, 500
 _PAIRED = 10
 """How many of the weights are also multiplied in pairs."""
 
@@ -45,80 +46,90 @@ class Term(NamedTuple):
         return [need for factor in self.factors for need in factor.needs]
 
 
+class _Shelf:
+    """The lemmas of one scope, each times each product of at most so many weights."""
+
+    def __init__(self, pieces: Pieces, own: list[Lemma], scales: list[Lemma], most: int) -> None:
+        self._pieces, self._lemmas = pieces, own + scales
+        self._products: list[tuple[Lemma, ...]] = [()]
+        self._products += [(scale,) for scale in scales] if most > 0 else []
+        self._products += combinations_with_replacement(scales[:_PAIRED], 2) if most > 1 else []
+        measure = pieces.guide.measure(pieces.scope)
+        self._left = np.stack([lemma.quantity.values for lemma in self._lemmas], axis=1)
+        scaled = [prod((one.quantity.values for one in product), start=measure) for product in self._products]
+        self._right = np.stack(scaled, axis=2)
+
+    def likeliest(self, unit: Array) -> tuple[Array, list[Term]]:
+        """The values of the most promising terms, judged by the points at which the goal is least and a few more."""
+        order = np.argsort(unit)
+        rows = np.concatenate([order[:_GLANCE], order[_GLANCE :: len(order) // _GLANCE + 1]])
+        glance = (self._left[rows] @ self._right[rows]).reshape(len(rows), -1) / unit[rows, None]
+        lemma, weight = np.divmod(_ranked(glance, _SHORT_LIST), len(self._products))
+        columns = np.einsum("pcs,psc->pc", self._left[:, lemma], self._right[:, :, weight])
+        pairs = zip(lemma, weight, strict=True)
+        return columns, [
+            Term(Fraction(1), (self._lemmas[a], *self._products[b]), self._pieces) for a, b in pairs
+        ]
+
+
 class Stock:
     """All that is known about the pieces of one goal."""
 
     def __init__(self, pieces: Pieces) -> None:
         self._guide = pieces.guide
-        self._shelves = [(scope, lemmas(scope), weights(scope)) for scope in pieces.family()]
-        self.has_needs = any(one.needs for _, own, scales in self._shelves for one in own + scales)
+        self._scopes = [(scope, lemmas(scope), weights(scope)[1:]) for scope in pieces.family()]
+        self.size = sum(len(own) for _, own, _ in self._scopes)
+        self.has_needs = any(one.needs for _, own, scales in self._scopes for one in own + scales)
 
-    def sums_to(self, goal: Tree, scale: Tree, failed: set[Gap] | None) -> Iterator[list[Term]]:
-        """Sums that seem equal to goal × scale, the simplest first.
+    def sum_for(self, goal: Tree, scale: Tree, most_weights: int, failed: set[Gap] | None) -> list[Term]:
+        """Terms that seem to add up to goal × scale, or none.
 
         They need nothing proved if `failed` is None. Otherwise they need nothing that is in it.
         """
-        factor = self._guide.values(scale)[:, 0]
-        target = self._guide.values(goal)[:, 0] * factor
-        size = sum(np.abs(self._guide.values(term)[:, 0]) for term in terms(goal)) * np.abs(factor)
-        # Each point counts in proportion to the goal's value there, so tight points say the most.
-        unit = np.abs(target) + 1e-4 * size + 1e-12
-        for most in range(3):
-            tables = [self._table(*shelf, most, failed) for shelf in self._shelves]
-            columns = np.concatenate([table for table, _, _ in tables], axis=1) / unit[:, None]
-            found = []
-            for column, number in _fit(columns, target / unit):
-                for (pieces, _, _), (table, own, products) in zip(self._shelves, tables, strict=True):
-                    if 0 <= column < table.shape[1]:
-                        lemma, weight = divmod(column, len(products))
-                        found.append(Term(number, (own[lemma], *products[weight]), pieces))
-                    column -= table.shape[1]
-            if found:
-                yield found
-
-    def _table(
-        self, pieces: Pieces, own: list[Lemma], scales: list[Lemma], most: int, failed: set[Gap] | None
-    ) -> tuple[Array, list[Lemma], list[tuple[Lemma, ...]]]:
-        """A column for each lemma times each product of at most so many weights."""
 
         def usable(found: list[Lemma]) -> list[Lemma]:
             return [
                 one for one in found if not one.needs or (failed is not None and failed.isdisjoint(one.needs))
             ]
 
-        own, scales = usable(own), usable(scales)[1:]
-        own += scales
-        products: list[tuple[Lemma, ...]] = [()]
-        products += [(scale,) for scale in scales] if most > 0 else []
-        products += combinations_with_replacement(scales[:_PAIRED], 2) if most > 1 else []
-        measure = self._guide.measure(pieces.scope)
-        right = np.stack(
-            [np.prod([measure, *(w.quantity.values for w in p)], axis=0) for p in products], axis=2
-        )
-        left = np.stack([lemma.quantity.values for lemma in own], axis=1)
-        return (left @ right).reshape(len(measure), -1), own, products
+        factor = self._guide.values(scale)[:, 0]
+        target = self._guide.values(goal)[:, 0] * factor
+        size = sum(np.abs(self._guide.values(term)[:, 0]) for term in terms(goal)) * np.abs(factor)
+        # Each point counts in proportion to the goal's value there, so tight points say the most.
+        unit = np.abs(target) + 1e-4 * size + 1e-12
+        shelves = [
+            _Shelf(scope, usable(own), usable(scales), most_weights) for scope, own, scales in self._scopes
+        ]
+        tables, offers = zip(*(shelf.likeliest(unit) for shelf in shelves), strict=True)
+        offered = [term for offer in offers for term in offer]
+        fit = _fit(np.concatenate(tables, axis=1) / unit[:, None], target / unit)
+        return [offered[column]._replace(number=number) for column, number in fit]
+
+
+def _ranked(columns: Array, most: int) -> Array:
+    """The places of the likeliest columns, given as multiples of the goal. Of two alike, the first is kept.
+
+    No term of the sum exceeds the goal. So the likely ones are those that can come near it from below.
+    """
+    peak = columns.max(axis=0)
+    share = np.nan_to_num(columns.mean(axis=0) / peak, posinf=0, neginf=0) * (peak > 1e-7)
+    shares, firsts = np.unique(share.round(9), return_index=True)
+    return np.sort(firsts[shares > 0][-most:])
 
 
 def _fit(columns: Array, target: Array) -> list[tuple[int, Fraction]]:
     """A few columns, with the positive numbers that combine them into the target."""
     from scipy.optimize import nnls
 
-    # No term of the sum exceeds the target. So the likely columns are those that come near it from below.
-    peak = columns.max(axis=0)
-    share = np.nan_to_num(columns.mean(axis=0) / peak, posinf=0, neginf=0) * (peak > 1e-7)
-    _, firsts = np.unique(share.round(9), return_index=True)
-    likely = np.sort([column for column in firsts[::-1][: len(target) * 2 // 3] if share[column] > 0])
+    likely = _ranked(columns, len(target) * 2 // 3)
     if not len(likely) or not np.isfinite(target).all():
         return []
+    peak = columns[:, likely].max(axis=0)
     try:
-        amounts, miss = nnls(columns[:, likely] / peak[likely], target)
+        amounts, miss = nnls(columns[:, likely] / peak, target)
     except RuntimeError:
         return []
     used = np.flatnonzero(amounts > 10 * _FIT)
     if miss > _FIT * len(target) ** 0.5 or len(used) > _MAX_TERMS:
         return []
-    numbers = amounts[used] / peak[likely[used]]
-    return [
-        (int(column), Fraction(number).limit_denominator(_MAX_DENOMINATOR))
-        for column, number in zip(likely[used], numbers, strict=True)
-    ]
+    return [(likely[at], Fraction(amounts[at] / peak[at]).limit_denominator(_MAX_DENOMINATOR)) for at in used]

@@ -46,6 +46,7 @@ def by_lowest_point(prover: "Prover", goal: Tree, known: Known, strict: bool, de
     ]
     for variable in variables[:_MAX_VARIABLES]:
         for point in candidates(goal, variable, known):
+            prover.spend(3 * goal.node_count)
             lowest = at(goal, variable, point)
             if not (guide.allows(lowest) and guide.allows(minus(goal, lowest))):
                 continue
@@ -102,6 +103,7 @@ def falls_to(
         return None
     if not has_value(prover, tree, known, depth, variable, point):
         return None
+    prover.spend(10 * tree.node_count)
     with suppress(ReadError):
         # The simpler gradient may have no value at a point on the edge.
         start = simpler(at(derivative(tree, variable).meaning, variable, point), line)
@@ -115,6 +117,7 @@ def falls_to(
 def _by_convexity(
     prover: "Prover", gradient: Tree, variable: Symbol, line: Known, depth: int | None
 ) -> Proof | None:
+    prover.spend(5 * gradient.node_count)
     if variable.shape.is_matrix:
         way = fresh_symbol(Kind.REAL, variable.shape, line, gradient, variable)
         curve = spread(tidy(build.inner(slope(build.inner(gradient, way), variable, line), way)))

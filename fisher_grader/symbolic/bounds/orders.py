@@ -6,6 +6,7 @@ A goal is proved outright if its sign can be read off, or if it is a sum of lemm
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 
 from fisher_grader.symbolic import build
 from fisher_grader.symbolic.bounds import descent, ranks, reductions
@@ -21,8 +22,8 @@ from fisher_grader.symbolic.proof import proves
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_DEPTH = 4
-_MAX_GOALS, _MAX_SEARCHES = 150, 40
-"""The work on one relation is counted, so that its verdict is the same on every run."""
+_WORK = 20_000
+"""Work on one relation is counted, so that its verdict is the same on every run. A unit is under 0.1 ms."""
 _MIN_POINTS = 24
 _RETRIES = 3
 
@@ -34,13 +35,17 @@ class Prover:
         self._guides: dict[tuple[Tree, Known], Guide] = {}
         self._stocks: dict[tuple[Tree, Known], Stock] = {}
         self._outcomes: dict[tuple[Gap, Known], tuple[int, Proof | None]] = {}
+        self._left = _WORK
+
+    def spend(self, work: int) -> None:
+        self._left -= work
+        if self._left < 0:
+            raise OutOfReach
 
     def prove(self, goal: Tree, known: Known, strict: bool = False, depth: int | None = None) -> Proof | None:
         """The goal is tidy. `depth` is how many reductions may follow one another."""
         if depth is None:
-            return next(
-                filter(None, (self.prove(goal, known, strict, d) for d in range(_MAX_DEPTH + 1))), None
-            )
+            return self._shortest(goal, known, strict)
         if (proof := sign(goal, known)) and proof.is_strict >= strict:
             return proof
         key = Gap(goal, strict), known
@@ -49,10 +54,20 @@ class Prover:
             return proof
         # A goal that comes up again inside its own proof fails there.
         self._outcomes[key] = _MAX_DEPTH, None
+        self.spend(5 + goal.node_count)
         attempts = self._attempts(goal, known, strict, depth, is_new=tried < 0)
         proof = next((proof for proof in attempts if proof and proof.is_strict >= strict), None)
         self._outcomes[key] = depth, proof
         return proof
+
+    def _shortest(self, goal: Tree, known: Known, strict: bool) -> Proof | None:
+        """If x ≥ 0 has a short proof and x > 0 has none a step longer, x is probably 0 somewhere."""
+        is_weakly_true = False
+        for depth in range(_MAX_DEPTH + 1):
+            if (proof := self.prove(goal, known, strict, depth)) or is_weakly_true:
+                return proof
+            is_weakly_true = strict and depth > 0 and bool(self.prove(goal, known, False, depth - 1))
+        return None
 
     def either_way(self, tree: Tree, known: Known, depth: int | None = None) -> Proof | None:
         """A proof that a scalar is positive, or one that it is negative."""
@@ -60,8 +75,7 @@ class Prover:
 
     def guide(self, goal: Tree, known: Known) -> Guide:
         if (goal, known) not in self._guides:
-            if len(self._guides) == _MAX_GOALS:
-                raise OutOfReach
+            self.spend(20 + 2 * goal.node_count)
             self._guides[goal, known] = Guide(goal, known)
         return self._guides[goal, known]
 
@@ -100,21 +114,20 @@ class Prover:
     def _sums(self, goal: Tree, known: Known, strict: bool, depth: int | None) -> Iterator[Proof | None]:
         """With a depth, the lemmas may need something proved."""
         if (goal, known) not in self._stocks:
-            if len(self._stocks) == _MAX_SEARCHES:
-                return
             self._stocks[goal, known] = Stock(Pieces.of(goal, known, self.guide(goal, known)))
+            self.spend(self._stocks[goal, known].size // 3)
         stock = self._stocks[goal, known]
         failed: set[Gap] | None = None if depth is None else set()
         if failed is not None and not stock.has_needs:
             return
-        for scale in dict.fromkeys([build.ONE, _denominator(goal, known)]):
+        scales = dict.fromkeys([build.ONE, _denominator(goal, known)])
+        for most_weights, scale in product(range(3), scales):
             for _ in range(_RETRIES):
+                self.spend(30 + stock.size * (1 + most_weights) // 30)
                 before = len(failed or ())
-                for found in stock.sums_to(goal, scale, failed):
+                if found := stock.sum_for(goal, scale, most_weights, failed):
                     yield self._confirmed(times(scale, goal), found, known, strict, depth or 0, failed)
-                    if len(failed or ()) > before:
-                        break
-                else:
+                if len(failed or ()) == before:
                     break
 
     def _confirmed(
@@ -128,6 +141,7 @@ class Prover:
                     failed.add(need)
                     return None
                 grounds += proof.grounds
+        self.spend(10 * len(found) + goal.node_count)
         if not proves(goal, build.add(*(term.tree for term in found)), known.facts):
             return None
         return Proof(strict and any(self._is_strict(term, depth) for term in found)).using(*grounds)

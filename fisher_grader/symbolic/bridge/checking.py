@@ -21,8 +21,10 @@ def is_contradicted(node: nodes.OverVariable, answer: Tree, facts: nodes.Facts) 
     with np.errstate(all="ignore"):
         batch = Batch(dict.fromkeys(node.sizes, _SIZE), seed=0, count=_POINTS)
         is_met = batch.meet(Known(facts), {})
-        rough, fine = (_estimate(node, batch, effort) for effort in (1, 2))
+        # A symbol is drawn when it is first met, and all three evaluations must see the same draw.
+        batch.value(node.body, {})
         claimed = batch.value(answer, {})[:, 0, 0, 0]
+        rough, fine = (_estimate(node, batch, effort) for effort in (1, 2))
         scale = 1 + np.abs(fine)
         is_off = (np.abs(rough - fine) < _SETTLED * scale) & (np.abs(claimed - fine) > _APART * scale)
     return bool((is_met & is_off).any())
