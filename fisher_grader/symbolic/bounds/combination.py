@@ -60,7 +60,7 @@ class _Shelf:
         self._right = np.stack(scaled, axis=2)
 
     def likeliest(self, unit: Array) -> tuple[Array, list[Term]]:
-        """The values of the most promising terms, judged by the points at which the goal is least and a few more."""
+        """The most promising terms, judged by the points where the goal is least and by a few more."""
         order = np.argsort(unit)
         rows = np.concatenate([order[:_GLANCE], order[_GLANCE :: len(order) // _GLANCE + 1]])
         glance = (self._left[rows] @ self._right[rows]).reshape(len(rows), -1) / unit[rows, None]

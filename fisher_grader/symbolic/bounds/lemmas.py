@@ -163,8 +163,11 @@ def _arrays(pieces: Pieces) -> Iterator[Lemma]:
     ones = [Filled(1, Shape(index.size, SINGLE)) for index in pieces.inner if index]
     around = [vector for vector in pieces.outer.vectors if not pieces.varies(vector)] if pieces.outer else []
     vectors = list(dict.fromkeys([*pieces.vectors, *ones, *around]))
-    for shape in dict.fromkeys(vector.shape for vector in pieces.vectors if vector.shape.rows != SINGLE):
+    has_pairs = any(inside.inner for inside in pieces.inner.values())
+    totals = list(dict.fromkeys(pieces.totals())) if has_pairs else []
+    for shape in dict.fromkeys(one.shape for one in (*pieces.vectors, *totals) if one.shape.rows != SINGLE):
         members = sorted((v for v in vectors if v.shape == shape), key=lambda v: v.node_count)
+        members += [total for total in totals if total.shape == shape]
         members = members[: _FEW + 1 if pieces.scope else _SOME]
         plain = Identity(shape.rows)
         for metric in [plain, *[metric for metric in metrics if metric.shape.rows == shape.rows][:_FEW]]:
@@ -195,7 +198,7 @@ def _means(pieces: Pieces) -> Iterator[Lemma]:
         own = sorted(inside.scalars, key=lambda tree: tree.node_count)
         plain = inside.distinct((tree for tree in own if sign(tree, inside.known)), _FEW)
         inverses = [raised(tree, build.MINUS_ONE) for tree in plain if is_positive(tree, inside.known)]
-        members = inside.distinct([build.ONE, *own], _SOME - 2)
+        members = inside.distinct([build.ONE, *own], _SOME)
         bases = [tree for tree in [*plain, *inverses] if exponent_of(tree)[1] % 2]
         for weight in [build.ONE, *(tree for tree in bases if tree in inside.scalars)][:_FEW]:
 

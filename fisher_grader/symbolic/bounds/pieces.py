@@ -11,7 +11,7 @@ from fisher_grader.symbolic import build
 from fisher_grader.symbolic.bounds import tidy
 from fisher_grader.symbolic.bounds.guide import Array, Guide, Scope
 from fisher_grader.symbolic.bounds.known import Known, gap_of, indices_in
-from fisher_grader.symbolic.bounds.signs import sign
+from fisher_grader.symbolic.bounds.signs import is_nonzero, sign
 from fisher_grader.symbolic.bounds.tidy import arrays, factors, flipped, terms, times
 from fisher_grader.symbolic.nodes import (
     Add,
@@ -23,7 +23,9 @@ from fisher_grader.symbolic.nodes import (
     Number,
     OverIndex,
     Power,
+    Relation,
     Sign,
+    Symbol,
     Transpose,
     unused,
 )
@@ -88,6 +90,8 @@ class Pieces:
         for fact in known.at(pieces.indices):
             if fact.sign is Sign.EQUAL and fact.left.is_scalar:
                 pieces.collect(tidy.tidy(fact.left))
+            elif fact.sign is Sign.EQUAL and fact.left.shape.is_column and fact.fits:
+                pieces._take_along(fact)
             elif (gap := gap_of(fact)) and not sign(gap.tree, Known()):
                 pieces.collect(gap.tree)
         return pieces
@@ -146,6 +150,27 @@ class Pieces:
             self.scalars[tidy.coefficient(tree)[1]] = None
         elif tree.shape.is_square:
             self.matrices[tree] = None
+
+    def _take_along(self, equation: Relation) -> None:
+        """Sv = λv says that λ is vᵀSv over vᵀv."""
+        for vector in (node for node in equation.nodes if isinstance(node, Symbol)):
+            if vector.shape == equation.left.shape and vector.indices <= equation.indices:
+                for side in equation.parts:
+                    self.collect(tidy.tidy(build.inner(vector, side)))
+                if is_nonzero(vector, self.known):
+                    self.collect(tidy.tidy(build.inverse(build.inner(vector, vector))))
+
+    def totals(self) -> Iterator[Tree]:
+        """Sums of the vectors in inner scopes: Σᵢ Σⱼ yᵢ yⱼ xᵢᵀxⱼ is the squared length of Σᵢ yᵢ xᵢ."""
+        for inside in self.inner.values():
+            found = (vector for pieces in inside.family() for vector in pieces.vectors)
+            own = [
+                one for one in dict.fromkeys(found) if inside.varies(one) and one.indices <= {*inside.indices}
+            ]
+            scales = [build.ONE, *sorted(inside.scalars, key=lambda tree: tree.node_count)[:2]]
+            scales.append(times(*scales))
+            for vector in sorted(own, key=lambda tree: tree.node_count)[:2]:
+                yield from (inside.bind(times(scale, vector)) for scale in scales)
 
     def _enter(self, tree: OverIndex | Expectation) -> None:
         """Sums over one range share one scope, whatever their letters."""

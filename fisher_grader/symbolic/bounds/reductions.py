@@ -28,6 +28,7 @@ from fisher_grader.symbolic.nodes import (
     Expectation,
     Function,
     Index,
+    Matrix,
     Number,
     Power,
     Product,
@@ -60,9 +61,33 @@ def by_a_form(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: i
         return None
     if (proof := sign(simple, known)) and proof.is_strict >= strict:
         return proof
+    if isinstance(explicit := goal if isinstance(goal, Matrix) else simple, Matrix):
+        return _by_elimination(prover, explicit, known, strict, depth)
     probe = fresh_symbol(Kind.NONZERO, Shape(goal.shape.rows, SINGLE), known, goal)
     forms = (spread(times(flipped(probe), matrix, probe)) for matrix in dict.fromkeys([simple, goal]))
     return next(filter(None, (prover.prove(form, known, strict, depth) for form in forms)), None)
+
+
+def _by_elimination(prover: "Prover", goal: Matrix, known: Known, strict: bool, depth: int) -> Proof | None:
+    """A symmetric matrix with a definite corner is as definite as that corner's Schur complement."""
+    rows = goal.rows
+    if len(rows) != goal.width or any(
+        row[at].shape != row[at].shape.transposed for at, row in enumerate(rows)
+    ):
+        return None
+    for at, row in enumerate(rows):
+        if prover.prove(row[at], known, True, depth):
+            inverse, others = build.inverse(row[at]), [place for place in range(len(rows)) if place != at]
+            rest = [[minus(rows[i][j], times(rows[i][at], inverse, row[j])) for j in others] for i in others]
+            proof = prover.prove(tidy(build.matrix(rest)), known, strict, depth)
+            return proof and proof.using("the Schur complement")
+    if len(rows) == 2 and not (strict or goal.has_blocks):
+        (a, b), (_, d) = rows
+        proof = together(
+            prover.prove(part, known, False, depth) for part in (a, d, minus(times(a, d), times(b, b)))
+        )
+        return proof and Proof(False, ("the principal minors",))
+    return None
 
 
 def by_factors(prover: "Prover", goal: Tree, known: Known, strict: bool, depth: int) -> Proof | None:

@@ -8,6 +8,7 @@ from fisher_grader.symbolic.bounds.known import Gap, Known, Proof, conditions, g
 from fisher_grader.symbolic.bounds.tidy import (
     arrays,
     coefficient,
+    exponent_of,
     factors,
     flipped,
     is_inner,
@@ -151,6 +152,8 @@ def _by_form(tree: Tree, known: Known, chain: int) -> Proof | None:
             return Proof(kind.is_positive)
         case Add(parts):
             return together((sign(part, known, chain) for part in parts), of_sum=True)
+        case Sum(row, Sum(column, term)) if arrays(term) == (Unit(row), flipped(Unit(column))):
+            return _of_entrywise_product(term, row, column, known.throughout)
         case Sum(term=inside) | Product(term=inside) | Expectation(inside):
             return sign(inside, known.throughout)
         case Cases(condition, then, otherwise):
@@ -247,6 +250,17 @@ def _of_trace(tree: Tree, known: Known) -> Proof | None:
             if proof := together([scale, together(halves)]):
                 return proof
     return None
+
+
+def _of_entrywise_product(term: Tree, row: Index, column: Index, known: Known) -> Proof | None:
+    """Semidefinite matrices stay so when they are multiplied entry by entry."""
+    proofs = []
+    for base, exponent in map(exponent_of, factors(term)[:-2]):
+        ends = (base.parts[0], base.parts[-1]) if is_inner(base) else ()
+        is_entry = ends == (flipped(Unit(row)), Unit(column)) and exponent.denominator == 1 and exponent > 0
+        matrix = times(*base.parts[1:-1]) if is_entry else None
+        proofs.append(sign(matrix, known) if matrix and not matrix.indices & {row, column} else None)
+    return together(proofs) and Proof(False, ("Schur's product theorem",))
 
 
 def _is_said_nonzero(tree: Tree, known: Known) -> bool:

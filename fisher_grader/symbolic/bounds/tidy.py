@@ -47,6 +47,8 @@ def tidy(tree: Tree) -> Tree:
             return times(*map(tidy, parts))
         case Power(base, exponent):
             return raised(tidy(base), tidy(exponent))
+        case Function("tr", argument):
+            return _trace(tidy(argument))
         case Function("exp" | "log" as name, argument):
             inside = tidy(argument)
             if isinstance(inside, Function) and {name, inside.name} == {"exp", "log"}:
@@ -54,6 +56,21 @@ def tidy(tree: Tree) -> Tree:
             fixed, value = (build.ZERO, build.ONE) if name == "exp" else (build.ONE, build.ZERO)
             return value if inside == fixed else Function(name, inside)
     return tree.map(tidy)
+
+
+def _trace(tree: Tree) -> Tree:
+    """It goes inside sums, and the trace of uvᵀ is vᵀu."""
+    chain = arrays(tree)
+    match tree:
+        case Add(parts):
+            return plus(*map(_trace, parts))
+        case Sum() | Expectation():
+            return tree.map(lambda part: part if part.is_scalar else _trace(part))
+        case Multiply(parts) if len(chain) < len(parts):
+            return times(*parts[: -len(chain)], _trace(times(*chain)))
+        case Multiply() if cuts := [place for place, part in enumerate(chain) if part.shape.is_row]:
+            return times(*chain[cuts[0] :], *chain[: cuts[0]])
+    return build.trace(tree)
 
 
 def terms(tree: Tree) -> tuple[Tree, ...]:
