@@ -151,20 +151,20 @@ class Context:
 
     def check(self, statement: object) -> Verdict:
         """Whether a relation is true wherever both sides are defined and the facts hold, for all sizes."""
+        return conventions.all_of(list(map(self._decided, self.relations(statement))))
+
+    def _decided(self, relation: Relation) -> Verdict:
         from fisher_grader.symbolic.compare import decide
 
-        links = self.relations(statement)
-        return conventions.all_of(
-            [conventions.decided(link, partial(decide, facts=self.facts)) for link in links]
-        )
+        return conventions.decided(relation, partial(decide, facts=self.facts))
 
     def equal(self, left: object, right: object) -> Verdict:
         """Whether the sides have the same shape and value."""
-        return self.check(self.relate(Sign.EQUAL, left, right))
+        return self._decided(self.relate(Sign.EQUAL, left, right))
 
     def proportional(self, left: object, right: object) -> Verdict:
         """Whether right = k × left, for a scalar k that may depend on the symbols but is not always zero."""
-        return self.check(self.relate(Sign.PROPORTIONAL, left, right))
+        return self._decided(self.relate(Sign.PROPORTIONAL, left, right))
 
     def equivalent(self, one: Sequence[object], other: Sequence[object]) -> Verdict:
         """Whether two lists of relations say the same: each follows when the other is assumed."""

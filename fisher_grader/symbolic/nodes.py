@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Literal, Self, TypeAlias
 
+from fisher_grader.symbolic.caching import cached
 from fisher_grader.symbolic.errors import ReadError, ShapeError
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.sizes import SCALAR, SINGLE, Shape, Size, common_shape, common_size, pinned
@@ -76,7 +77,7 @@ class Index(Tree):
     def called(self, name: str | int) -> "Index":
         return replace(self, name=str(name))
 
-    @cached_property
+    @cached
     def indices(self) -> frozenset["Index"]:
         return self.count.indices | {self} if self.is_letter else self.count.indices
 
@@ -119,11 +120,11 @@ class Symbol(Tree):
             a.name == b.name or not (a.name.isdigit() and b.name.isdigit()) for a, b in pairs
         )
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset["Symbol"]:
         return frozenset([self])
 
-    @cached_property
+    @cached
     def sizes(self) -> frozenset[str]:
         return super().sizes | {self.name} if self.kind is Kind.SIZE else super().sizes
 
@@ -304,7 +305,7 @@ class OverIndex(Tree):
     def _layout(self) -> Layout:
         return self.term.shape, 0
 
-    @cached_property
+    @cached
     def indices(self) -> frozenset[Index]:
         return (self.term.indices | self.index.indices) - {self.index}
 
@@ -440,7 +441,7 @@ class OverVariable(Tree):
     def _layout(self) -> Layout:
         return self.body.shape, 0
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset[Symbol]:
         return (self.body.symbols - {self.variable}).union(*(limit.symbols for limit in self.limits))
 
@@ -461,7 +462,7 @@ class Series(OverVariable):
 class Integral(OverVariable):
     """Between two limits. With none, it is any antiderivative, and its variable stays free."""
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset[Symbol]:
         return super().symbols if self.limits else self.body.symbols | {self.variable}
 
@@ -489,7 +490,7 @@ class Extremum(OverVariable):
             raise ShapeError(f"{self.name} takes a scalar, and this is {self.body.shape}.")
         return self.variable.shape if self.name.startswith("arg") else SCALAR, 0
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset[Symbol]:
         return super().symbols - {self.variable}
 

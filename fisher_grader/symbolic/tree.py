@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from fisher_grader.symbolic.caching import cached
 from fisher_grader.symbolic.errors import LimitError
 from fisher_grader.symbolic.sizes import OPEN, SCALAR, Shape, same_dimension
 
@@ -33,11 +33,14 @@ class Tree:
     node_count: int = field(init=False, repr=False)
     depth: int = field(init=False, repr=False)
     _fields: tuple[Any, ...] = field(init=False, repr=False)
+    _held: tuple["Tree", ...] = field(init=False, repr=False)
+    """Every tree among the fields."""
     _hash: int = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         own = vars(self)
-        own["_fields"] = tuple(own.values())
+        own["_fields"] = fields = tuple(own.values())
+        own["_held"] = _trees_in(fields)
         own["parts"] = parts = self._parts()
         shape, dimension = self._layout()
         count, depth, is_open = 1, 0, OPEN in shape
@@ -53,7 +56,7 @@ class Tree:
         own["_hash"] = hash((type(self).__name__, self._identity))
 
     def _parts(self) -> tuple["Tree", ...]:
-        return _trees_in(self._fields)
+        return self._held
 
     def _layout(self) -> tuple[Shape, int]:
         """The node's shape, and what it pins the shared size to. Raises ShapeError if it has no meaning."""
@@ -89,22 +92,22 @@ class Tree:
         """The pieces that a reader sees. For J(w), that is w."""
         return self.parts
 
-    @cached_property
+    @cached
     def symbols(self) -> frozenset["Symbol"]:
         """The symbols that the value depends on. A sum depends on its range too."""
         return frozenset().union(*(part.symbols for part in self.parts))
 
-    @cached_property
+    @cached
     def indices(self) -> frozenset["Index"]:
         """The index letters that nothing binds."""
-        return frozenset().union(*(piece.indices for piece in _trees_in(self._fields)))
+        return frozenset().union(*(piece.indices for piece in self._held))
 
-    @cached_property
+    @cached
     def nodes(self) -> tuple["Tree", ...]:
         """Each distinct node that the value depends on, innermost first."""
         return (*dict.fromkeys(node for part in self.parts for node in part.nodes), self)
 
-    @cached_property
+    @cached
     def sizes(self) -> frozenset[str]:
         """The names of the sizes in its shapes and in the ranges of its indices."""
         own = (name for size in self.shape for name in size.names if size != OPEN)
@@ -138,10 +141,10 @@ class Tree:
             return self
         return self._substituted(values)
 
-    @cached_property
+    @cached
     def _mentioned(self) -> frozenset["Symbol"]:
         """The symbols that it holds anywhere, also where they do not bear on its value."""
-        return self.symbols.union(*(piece._mentioned for piece in _trees_in(self._fields)))
+        return self.symbols.union(*(piece._mentioned for piece in self._held))
 
     def _substituted(self, values: Mapping["Symbol", "Tree"]) -> "Tree":
         incoming = frozenset().union(*(value.indices - key.indices for key, value in values.items()))

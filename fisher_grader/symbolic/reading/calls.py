@@ -56,7 +56,7 @@ def read_call(reader: "Reader", function: Tree, order: int = 0) -> Tree:
 def _read_primes(reader: "Reader", function: Tree) -> int:
     """Those of f''(x). Without a bracket after it, the prime of a vector or a matrix is its transpose."""
     start, count = reader.place, 0
-    while any(reader.accept(*marks) for marks in PRIMES):
+    while reader.accept_any(PRIMES):
         count += 1
     count += 2 * reader.accept("^", "{", "'", "'", "}")
     if reader.token.text in ("(", "[") or function.is_scalar:

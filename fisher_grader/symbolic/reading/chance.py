@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def read_chance(reader: "Reader") -> Tree | None:
     token = reader.token
-    if token.text not in ("E", "V", "P") or not reader.scope.has_chance:
+    if not reader.scope.has_chance:
         return None
     is_open_face = reader.text[: token.start].rstrip("{ ").endswith("mathbb") or reader.quoted() in "𝔼𝕍ℙ"
     if token.text in reader.scope.stems and not is_open_face:

@@ -1,7 +1,7 @@
 """A place in a list of tokens, and the spelling of names."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, NoReturn
 
 from fisher_grader.symbolic.errors import ReadError
@@ -16,6 +16,7 @@ _TRANSPOSES = [marks for mark in "T⊤" for marks in (("^", mark), ("^", "{", ma
 _INDEX = re.compile(rf"(?:{'|'.join(sorted(GREEK_NAMES))}|.)'*")
 PRIMES = (("'",), ("^", "'"), ("^", "{", "'", "}"))
 _STARS = (("^", "*"), ("^", "{", "*", "}"))
+_LOW_STARS = (("_", "*"), ("_", "{", "*", "}"))
 
 
 class Name(NamedTuple):
@@ -62,16 +63,26 @@ class Cursor:
         return token
 
     def sees(self, *texts: str) -> bool:
-        return self.token.text == texts[0] and all(self.ahead(n).text == text for n, text in enumerate(texts))
+        if self.tokens[self.place].text != texts[0]:
+            return False
+        return tuple([token.text for token in self.tokens[self.place : self.place + len(texts)]]) == texts
 
     def accept(self, *texts: str) -> bool:
         """Step over these tokens, if they come next."""
-        if found := self.sees(*texts):
+        if found := self.tokens[self.place].text == texts[0] and self.sees(*texts):
             self.place += len(texts)
         return found
 
     def accept_transpose(self) -> bool:
-        return any(self.accept(*marks) for marks in _TRANSPOSES)
+        return self.accept_any(_TRANSPOSES)
+
+    def accept_any(self, spellings: Sequence[tuple[str, ...]]) -> bool:
+        """Step over the first of these runs of tokens that comes next."""
+        text = self.tokens[self.place].text
+        for marks in spellings:
+            if marks[0] == text and self.accept(*marks):
+                return True
+        return False
 
     def skip_group(self) -> None:
         """Step over one token, or over a bracket and all that it holds."""
@@ -118,22 +129,25 @@ class Cursor:
         stem = self.take().text + accents
         while braces and self.accept("}"):
             braces -= 1
-        if any(self.accept("_", *star[1:]) for star in _STARS):
+        if self.accept_any(_LOW_STARS):
             stem += "star"
         name = Name(stem, self.subscript(lambda subscript: knows(Name(stem, subscript))))
         for _ in range(braces):
             self.expect("}")
         name = self._numbered(name, knows, is_index)
-        if any(self.accept(*star) for star in _STARS):
+        if self.accept_any(_STARS):
             name = Name(stem + "star", name.subscript)
-        while knows(primed := Name(name.stem + "'", name.subscript)) and any(self.accept(*p) for p in PRIMES):
-            name = primed
+        start = self.place
+        while self.accept_any(PRIMES) and knows(primed := Name(name.stem + "'", name.subscript)):
+            name, start = primed, self.place
+        self.place = start
         return name
 
     def _numbered(self, name: Name, knows: Callable[[Name], bool], is_index: Callable[[str], bool]) -> Name:
-        start = self.place
-        is_braced = self.sees("^", "{")
-        if self.sees("^") and self.ahead(1 + is_braced).text in ("(", "["):
+        if self.token.text != "^":
+            return name
+        start, is_braced = self.place, self.ahead(1).text == "{"
+        if self.ahead(1 + is_braced).text in ("(", "["):
             self.place += 1 + is_braced
             self.skip_group()
             inside = "".join(token.text for token in self.tokens[start + 2 + is_braced : self.place - 1])

@@ -26,14 +26,15 @@ def read_symbol(reader: "Reader") -> Tree:
     if str(name) in bound and reader.text[token.start : token.end] != r"\ell":
         # In a sum over x ∈ C_k, the letter is the point itself.
         return scope.find(Name(name.stem, name.stem), bound) or _letter(reader, name.stem)
-    name = _with_raised_index(reader, name)
+    if reader.token.text == "^" and (bound or scope.indices):
+        name = _with_raised_index(reader, name)
     if found := scope.resolve(name, bound):
         tree = indices.read_entry(reader, found.tree, found.entry) if found.entry else found.tree
     elif not (shared := _shared(reader, name)):
         raise scope.unknown(_whole_word(reader, name)).at(reader.text, token.start)
     else:
         tree = shared
-    for index in tree.indices:
+    for index in tree.indices if reader.closed else ():
         if index.name in reader.closed and index.name not in bound and index.name in name.pieces:
             reader.fail(f"{name} stands outside the sum over {index.name}. Are brackets missing?", token)
     return tree
@@ -52,7 +53,7 @@ def _letter(reader: "Reader", letter: str) -> Index:
 def _with_raised_index(reader: "Reader", name: Name) -> Name:
     """x^i is x_i, unless x is a scalar, which has powers."""
     letter = reader.ahead(1 + reader.sees("^", "{")).text
-    if reader.sees("^") and (letter in reader.bound or letter in reader.scope.indices):
+    if letter in reader.bound or letter in reader.scope.indices:
         member = Name(name.stem, ",".join(filter(None, (letter, name.subscript))))
         own = reader.scope.resolve(name, reader.bound)
         has_powers = own and own.tree.is_scalar and not own.tree.indices

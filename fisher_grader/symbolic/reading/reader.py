@@ -1,7 +1,7 @@
 """The grammar, by recursive descent. It needs the symbols' shapes as it goes, as a human reader does."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from fisher_grader.symbolic import build, entrywise, functions
@@ -57,6 +57,14 @@ _OPENERS = frozenset(
 )
 _SIGNS = {"+": build.ONE, "-": build.MINUS_ONE, "±": PLUS_MINUS, "∓": build.negate(PLUS_MINUS)}
 _ENTRYWISE = {"⊙": entrywise.hadamard, "∘": entrywise.hadamard, "⊘": entrywise.quotient}
+_AS_IT_IS = nullcontext()
+_POSTFIXES = frozenset(["**", *"^_[⊤'!%°."])
+_OPERATORS = (
+    dict.fromkeys(("∑", "∏", "Sigma", "Pi"), sums.read_sum)
+    | dict.fromkeys(("∇", "∂", "d", "frac", "diff"), derivatives.read_derivative)
+    | dict.fromkeys("EVP", chance.read_chance)
+)
+"""The rules that these tokens may start. Each gives None if its token turns out to mean something else."""
 _METHODS = {"T": "transpose", "I": "inv"}
 
 T = TypeVar("T")
@@ -65,7 +73,7 @@ T = TypeVar("T")
 def read_text(text: str, scope: Scope, in_use: frozenset[str] = frozenset()) -> Tree:
     """One expression. `in_use` holds the index letters that are free around it."""
     (tree,) = _read(text, scope, in_use, lambda reader: [reader.whole_expression()])
-    return indices.settled([tree], scope.indices)[0]
+    return indices.settled([tree], scope.indices)[0] if tree.indices else tree
 
 
 def read_relations(text: str, scope: Scope) -> list[Tree]:
@@ -150,7 +158,7 @@ class Reader(Cursor):
 
     def expression(self) -> Tree:
         self.accept("&")
-        with self.confined(False):
+        with self.confined(False) if self.is_confined else _AS_IT_IS:
             terms = [self.term()]
             while (sign := self.token).text in _SIGNS:
                 if self.accept("+", "…"):
@@ -160,7 +168,7 @@ class Reader(Cursor):
                 terms.append(self.term())
                 if terms[-1].shape != terms[0].shape:
                     self.make(sign, build.add, *_broadcast(terms))
-        return self.make(sign, build.add, *_broadcast(terms))
+        return self.make(sign, build.add, *_broadcast(terms)) if terms[1:] else terms[0]
 
     def term(self, index: str = "") -> Tree:
         """A product. Under a sum, it ends with the last piece that mentions the index."""
@@ -175,7 +183,7 @@ class Reader(Cursor):
             if not index or any(token.text == index for token in self.tokens[following : self.place]):
                 kept = (self.place, factors)
         self.place, factors = kept
-        tree = self.make(start, build.multiply, *factors)
+        tree = self.make(start, build.multiply, *factors) if factors[1:] else factors[0]
         return self.make(self.token, derivatives.read_point, self, tree) if self.sees(LONE_BAR, "_") else tree
 
     def _operand(self, left: list[Tree], operator: str) -> list[Tree]:
@@ -259,6 +267,8 @@ class Reader(Cursor):
         tree = numbers.read_mixed(self) if self.token.kind == "number" else self.primary()
         while True:
             token = self.token
+            if token.text not in _POSTFIXES:
+                return tree
             if token.text in ("^", "**"):
                 self.take()
                 tree = self._raised(tree, token)
@@ -378,9 +388,9 @@ class Reader(Cursor):
             self._nesting -= 1
 
     def _primary(self, token: Token) -> Tree:
-        if found := sums.read_sum(self) or derivatives.read_derivative(self) or chance.read_chance(self):
+        if (rule := _OPERATORS.get(token.text)) and (found := rule(self)):
             return found
-        if self.accept("0", "_"):
+        if token.text == "0" and self.accept("0", "_"):
             self.skip_group()
             return build.ZERO
         if token.text in ("1", "I") and token.text not in self.scope.meanings:
@@ -390,7 +400,9 @@ class Reader(Cursor):
             self.place -= 1
         if token.kind == "number":
             return numbers.read_number(self.take().text)
-        if token.kind == "function" or (self.sees("Gamma", "(") and "Gamma" not in self.scope.stems):
+        if token.kind == "function" or (
+            token.text == "Gamma" and self.sees("Gamma", "(") and "Gamma" not in self.scope.stems
+        ):
             return calls.read_function(self)
         if token.kind == "name" or token.text in ACCENTS:
             return calls.read_call(self, names.read_symbol(self))

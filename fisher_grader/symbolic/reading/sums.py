@@ -34,7 +34,7 @@ _OPERATORS = {"∑": _SUM, "Sigma": _SUM, "∏": _PRODUCT, "Pi": _PRODUCT}
 
 
 def read_sum(reader: "Reader") -> Tree | None:
-    if reader.token.text not in _OPERATORS or (reader.token.kind == "name" and not _is_operator(reader)):
+    if reader.token.kind == "name" and not _is_operator(reader):
         return None
     token = reader.take()
     operator = _OPERATORS[token.text]
