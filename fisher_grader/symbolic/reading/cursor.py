@@ -17,6 +17,7 @@ _INDEX = re.compile(rf"(?:{'|'.join(sorted(GREEK_NAMES))}|.)'*")
 PRIMES = (("'",), ("^", "'"), ("^", "{", "'", "}"))
 _STARS = (("^", "*"), ("^", "{", "*", "}"))
 _LOW_STARS = (("_", "*"), ("_", "{", "*", "}"))
+_SCRIPT_MARKS = ("^", "_", "'")
 
 
 class Name(NamedTuple):
@@ -77,12 +78,8 @@ class Cursor:
         return self.accept_any(_TRANSPOSES)
 
     def accept_any(self, spellings: Sequence[tuple[str, ...]]) -> bool:
-        """Step over the first of these runs of tokens that comes next."""
-        text = self.tokens[self.place].text
-        for marks in spellings:
-            if marks[0] == text and self.accept(*marks):
-                return True
-        return False
+        """Step over the first of these subscripts, superscripts or primes that comes next."""
+        return self.token.text in _SCRIPT_MARKS and any(self.accept(*marks) for marks in spellings)
 
     def skip_group(self) -> None:
         """Step over one token, or over a bracket and all that it holds."""

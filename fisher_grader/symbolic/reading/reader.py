@@ -1,14 +1,13 @@
 """The grammar, by recursive descent. It needs the symbols' shapes as it goes, as a human reader does."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
-from fisher_grader.symbolic import build, entrywise, functions
-from fisher_grader.symbolic.calculus import derivative
+from fisher_grader.symbolic import build, functions
 from fisher_grader.symbolic.conventions import PLUS_MINUS
-from fisher_grader.symbolic.errors import LimitError, ReadError, ShapeError, UnknownSymbol
-from fisher_grader.symbolic.nodes import Number, Symbol
+from fisher_grader.symbolic.errors import LimitError, ReadError, ShapeError
+from fisher_grader.symbolic.nodes import Number
 from fisher_grader.symbolic.reading import (
     brackets,
     calls,
@@ -19,6 +18,8 @@ from fisher_grader.symbolic.reading import (
     indices,
     names,
     numbers,
+    postfixes,
+    products,
     relations,
     sums,
 )
@@ -27,8 +28,7 @@ from fisher_grader.symbolic.reading.cursor import Cursor, Name
 from fisher_grader.symbolic.reading.lexer import Token
 from fisher_grader.symbolic.reading.scope import Bound, Scope
 from fisher_grader.symbolic.reading.spellings import ACCENTS, CLOSERS, SIGNS
-from fisher_grader.symbolic.shorthand import Named
-from fisher_grader.symbolic.sizes import SCALAR, SINGLE, Shape
+from fisher_grader.symbolic.sizes import SINGLE
 from fisher_grader.symbolic.tree import Tree
 
 MAX_NESTING = 30
@@ -56,16 +56,13 @@ _OPENERS = frozenset(
     ]
 )
 _SIGNS = {"+": build.ONE, "-": build.MINUS_ONE, "±": PLUS_MINUS, "∓": build.negate(PLUS_MINUS)}
-_ENTRYWISE = {"⊙": entrywise.hadamard, "∘": entrywise.hadamard, "⊘": entrywise.quotient}
 _AS_IT_IS = nullcontext()
-_POSTFIXES = frozenset(["**", *"^_[⊤'!%°."])
 _OPERATORS = (
     dict.fromkeys(("∑", "∏", "Sigma", "Pi"), sums.read_sum)
     | dict.fromkeys(("∇", "∂", "d", "frac", "diff"), derivatives.read_derivative)
     | dict.fromkeys("EVP", chance.read_chance)
 )
 """The rules that these tokens may start. Each gives None if its token turns out to mean something else."""
-_METHODS = {"T": "transpose", "I": "inv"}
 
 T = TypeVar("T")
 
@@ -120,7 +117,8 @@ class Reader(Cursor):
         self.closed: frozenset[str] = frozenset()
         """The letters of the sums that have ended."""
         self._nesting = self._steps = 0
-        self._primes_transpose = False
+        self.primes_transpose = False
+        """Whether a prime has been a transpose in this formula."""
         self._flat_vector: Token | None = None
 
     def make(self, token: Token, maker: Callable[..., T], *arguments: object) -> T:
@@ -175,26 +173,16 @@ class Reader(Cursor):
         start = self.ahead(self.token.text in _SIGNS)
         factors = self.signed_run()
         kept = (self.place, factors)
-        while (operator := self.token).text in ("*", "·", "@", "/", "⊗", *_ENTRYWISE):
+        while (operator := self.token).text in ("*", "·", "@", "/", "⊗", *products.ENTRYWISE):
             self.take()
             following = self.place
-            right = self._operand(factors, operator.text)
-            factors = self.make(operator, self._join, factors, operator.text, right, following)
+            right = products.read_operand(self, factors, operator.text)
+            factors = self.make(operator, products.joined, self, factors, operator.text, right, following)
             if not index or any(token.text == index for token in self.tokens[following : self.place]):
                 kept = (self.place, factors)
         self.place, factors = kept
         tree = self.make(start, build.multiply, *factors) if factors[1:] else factors[0]
         return self.make(self.token, derivatives.read_point, self, tree) if self.sees(LONE_BAR, "_") else tree
-
-    def _operand(self, left: list[Tree], operator: str) -> list[Tree]:
-        """Read on past a dot where only that gives a meaning, as in w · S · w and in w·d / w·w."""
-        right = self.signed_run()
-        while operator == "·" and _end(left).is_column and _end(right).is_matrix and self.accept("·"):
-            right += self.signed_run()
-        while operator == "/" and not build.scalar_prefix(right) and self.token.text in ("·", "@"):
-            dot = self.take()
-            right = self.make(dot, self._join, right, dot.text, self._operand(right, dot.text), self.place)
-        return right
 
     def apply(self, name: str, *arguments: Tree) -> Tree:
         tree = functions.apply(name, *arguments)
@@ -209,31 +197,6 @@ class Reader(Cursor):
                 "A vector @ a matrix could be a row or a column. Write w.T @ S, or S.T @ w.",
                 self._flat_vector,
             )
-
-    def _join(self, left: list[Tree], operator: str, right: list[Tree], place: int) -> list[Tree]:
-        if operator == "/":
-            return self._divide(left, right, place)
-        if operator in _ENTRYWISE:
-            return _entry_by_entry(left, operator, right)
-        if operator == "⊗":
-            return [functions.apply("outer", build.multiply(*left), build.multiply(*right))]
-        if operator != "*" and _end(left).is_column and _end(right[::-1]).rows != SINGLE:
-            first, second = build.multiply(*left), build.multiply(*right)
-            if first.shape.is_column and (second.shape.is_column or operator == "@"):
-                return [self.apply("dot", first, second)]
-        return left + right
-
-    def _divide(self, left: list[Tree], right: list[Tree], place: int) -> list[Tree]:
-        """Juxtaposition binds tighter than /, except in n_1/n d, which cannot divide by d, and in 1/2 x."""
-        count = build.scalar_prefix(right) or len(right)
-        is_number = isinstance(left[-1], Number)
-        numbers = is_number and self.tokens[place].kind == self.tokens[place - 2].kind == "number"
-        if numbers and self.tokens[place].end < self.tokens[place + 1].start:
-            count = 1
-        bottom = build.multiply(*right[:count])
-        if is_number and (isinstance(bottom, Number) or left[-1] == build.ONE or bottom.shape.is_vector):
-            return [*left[:-1], commands.quotient(left[-1], bottom), *right[count:]]
-        return [*left, build.divide(build.ONE, bottom), *right[count:]]
 
     def signed_run(self) -> list[Tree]:
         either = [_SIGNS[self.take().text]] if self.token.text in ("±", "∓") else []
@@ -265,91 +228,7 @@ class Reader(Cursor):
 
     def factor(self) -> Tree:
         tree = numbers.read_mixed(self) if self.token.kind == "number" else self.primary()
-        while True:
-            token = self.token
-            if token.text not in _POSTFIXES:
-                return tree
-            if token.text in ("^", "**"):
-                self.take()
-                tree = self._raised(tree, token)
-            elif token.text == "_" and not tree.is_scalar:
-                tree = self.make(token, indices.read_subscript, self, tree)
-            elif (
-                token.text == "["
-                and not tree.is_scalar
-                and self.touches()
-                and (picked := self.make(token, indices.read_numpy_indices, self, tree))
-            ):
-                tree = picked
-            elif self.accept("⊤"):
-                tree = self.make(token, build.transpose, tree)
-            elif self.accept("'"):
-                tree = self._primed(tree, token)
-            elif self.accept("!"):
-                if self.sees("!"):
-                    self.fail("The double factorial is not understood here.")
-                tree = self.make(token, functions.factorial, tree)
-            elif self.accept("%"):
-                tree = self.make(token, build.divide, tree, build.number(100))
-            elif self.accept("°"):
-                tree = _degrees(tree)
-            elif self.accept("."):
-                tree = self._method(tree)
-            else:
-                return tree
-
-    def _primed(self, tree: Tree, token: Token) -> Tree:
-        has_matrices = not self.scope.variables and any(not node.is_scalar for node in tree.nodes)
-        if tree.is_scalar and not (has_matrices or (self._primes_transpose and not isinstance(tree, Named))):
-            reason = "A prime on a scalar could be a derivative or a transpose. Write ∇, d/dx or ^T."
-            if isinstance(tree, Symbol):
-                primed = Name.of(tree.label)._replace(stem=Name.of(tree.label).stem + "'")
-                raise UnknownSymbol(reason, str(primed)).at(self.text, token.start)
-            if isinstance(tree, Named) and (
-                by := [one for one in self.scope.variables if tree.depends_on(one)]
-            ):
-                return self.make(token, derivative, tree, by[0])
-            self.fail(reason, token)
-        self._primes_transpose = True
-        return self.make(token, build.transpose, tree)
-
-    def _raised(self, base: Tree, token: Token) -> Tree:
-        start = self.place
-        braces = 0
-        while self.accept("{"):
-            braces += 1
-        bracket = self.accept("(")
-        inverted = self.accept("-", "1") or self.accept("-") if braces or bracket else self.accept("-")
-        inner_brace = self.accept("{")
-        mark = self.take().text
-        is_power = base.is_scalar and self.scope.find(Name(mark))
-        closers = ["}"] * inner_brace + [")"] * bracket + ["}"] * braces
-        if mark in _ENTRYWISE and braces == 1 and not (base.is_scalar or bracket or inverted):
-            return self.make(token, entrywise.entry_power, base, *self.enclosed("}"))
-        if mark in ("⊤", "T", "t", "'", "°", "∘") and not is_power and (not closers or self.accept(*closers)):
-            base = self.make(token, build.inverse, base) if inverted else base
-            if mark in "°∘":
-                return _degrees(base)
-            if mark in "Tt" and base.is_scalar and not self.scope.has_vectors:
-                raise self.scope.unknown(mark).at(self.text, token.end)
-            return self._primed(base, token) if mark == "'" else self.make(token, build.transpose, base)
-        self.place = start
-        if (
-            braces
-            and bracket
-            and not base.is_scalar
-            and not inverted
-            and mark != "frac"
-            and self.ahead(3).text != "/"
-        ):
-            self.fail("This superscript numbers something that is not among the symbols here.", token)
-        exponent = self.exponent()
-        is_one = exponent in (build.ONE, build.MINUS_ONE) and self.tokens[self.place - 1].kind == "number"
-        if base.shape.is_matrix and is_one and self.sees("/", "2") and self.touches():
-            self.fail("This could be a root or a half. Write ^{1/2} or ^{-1/2} for a root.")
-        if base == functions.E:
-            return self.make(token, functions.apply, "exp", exponent)
-        return self.make(token, build.power, base, exponent)
+        return postfixes.read_postfixes(self, tree)
 
     def exponent(self) -> Tree:
         """What follows ^: one signed primary, or a tower of them."""
@@ -363,14 +242,6 @@ class Reader(Cursor):
             tree = self.make(self.take(), build.power, tree, self.exponent())
         self._nesting -= 1
         return build.negate(tree) if negative else tree
-
-    def _method(self, tree: Tree) -> Tree:
-        token = self.take()
-        name = _METHODS.get(token.text, token.text if token.kind == "function" else "")
-        if not name or not (token.kind == "name" or self.sees("(")):
-            self.fail("A full stop is not understood here. For a product, write * or \\cdot.", token)
-        arguments = [] if token.kind == "name" or self.accept("(", ")") else self.bracketed()
-        return self.make(token, self.apply, name, tree, *arguments)
 
     def _enter(self) -> None:
         self._nesting += 1
@@ -441,27 +312,3 @@ def _broadcast(terms: list[Tree]) -> list[Tree]:
     """A written number beside a vector stands at each entry, as in 1 - p."""
     shape = next((term.shape for term in terms if term.shape.is_vector), None)
     return [build.spread(term, shape) for term in terms] if shape else terms
-
-
-def _entry_by_entry(left: list[Tree], operator: str, right: list[Tree]) -> list[Tree]:
-    """Products come first, as in Wᵀr ⊙ h, unless only nearer factors fit, as in r ⊙ h xᵀ."""
-    if operator == "∘" and SCALAR in (_end(left), _end(right)):
-        raise ReadError(
-            "∘ is understood between vectors or matrices, entry by entry. For degrees, write 30°."
-        )
-    for start in range(len(left)):
-        for stop in range(len(right), 0, -1):
-            with suppress(ShapeError):
-                pair = build.multiply(*left[start:]), build.multiply(*right[:stop])
-                if pair[0].is_scalar == pair[1].is_scalar or (start, stop) == (0, len(right)):
-                    return [*left[:start], _ENTRYWISE[operator](*pair), *right[stop:]]
-    return [_ENTRYWISE[operator](build.multiply(*left), build.multiply(*right))]
-
-
-def _degrees(tree: Tree) -> Tree:
-    return build.divide(build.multiply(tree, build.PI), build.number(180))
-
-
-def _end(factors: list[Tree]) -> Shape:
-    """The shape of the last factor that is not a scalar."""
-    return next((factor.shape for factor in reversed(factors) if not factor.is_scalar), SCALAR)
