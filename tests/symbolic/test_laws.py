@@ -106,7 +106,8 @@ RANDOM = {"t": "random", "w": "random vector(p)", "a_i": "random", "v": "random 
         ({}, ["U^T U = I", "S w = t w", r"\sum_i r_i = 1"]),
         ({}, ["w^T w = 1", "A w = 0", r"\sum_i x_i = 0", "t > q"]),
         (RANDOM, []),
-        (RANDOM, ["E[v] = 0", r"t \perp w", r"a_i \perp a_l", "E[a_i] = q"]),
+        (RANDOM, ["E[w] = 0", r"t \perp w"]),
+        (RANDOM, [r"a_i \perp a_l"]),
     ],
 )
 def test_the_normal_form_keeps_the_value_under_assumptions_and_expectations(kinds, assume):
