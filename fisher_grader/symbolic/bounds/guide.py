@@ -155,6 +155,8 @@ class Batch:
                 return np.asarray(1 / (1 + np.exp(-np.arcsinh(raw))))
             case Kind.BINARY | Kind.MEMBERSHIP:
                 return (raw > 0).astype(float)
+            case Kind.NONZERO:
+                return np.asarray(raw + raw / np.linalg.norm(raw, axis=(2, 3), keepdims=True) / 4)
             case Kind.SYMMETRIC:
                 return np.asarray(raw + raw.swapaxes(2, 3))
             case Kind.DIAGONAL:
