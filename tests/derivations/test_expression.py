@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import sympy
 
@@ -92,3 +93,109 @@ def test_a_slip_that_is_right_or_unreadable_is_a_fault():
     right, unreadable = check.faults()
     assert right == "The slip `x + x` equals the right answer."
     assert unreadable.startswith("y is not one of the symbols")
+
+
+X = sympy.Symbol("x")
+REAL, POSITIVE = {"x": "real"}, {"x": "positive"}
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer", "status"),
+    [
+        ("x/3", 1 / 3 * X, "correct"),
+        ("x/3", 0.3 * X, "incorrect"),
+        ("x/3", 0.333333 * X, "incorrect"),
+        ("sqrt(2x)", (2 * X) ** (1 / 2), "correct"),
+        ("x^{2/3}/7", X ** (2 / 3) / 7, "correct"),
+        (r"\pi x", np.pi * X, "correct"),
+        (r"e^{-x^2/2}/\sqrt{2\pi}", sympy.exp(-(X**2) / 2) / np.sqrt(2 * np.pi), "correct"),
+        ("e^x", np.e**X, "correct"),
+        (r"\log_2 x", sympy.log(X) / np.log(2), "correct"),
+    ],
+)
+def test_a_float_in_sympy_is_read_as_what_was_meant(expected, answer, status):
+    assert judge(Expression(expected, symbols=POSITIVE), to_formula(answer)).status == status
+
+
+@pytest.mark.parametrize("answer", ["\frac{\beta}{2} \times x", "\beta x/2", "\tfrac12 \beta x"])
+def test_a_lost_backslash_is_put_back_and_explained(answer):
+    judgement = judge(Expression(r"\beta x/2", symbols={"x": "real", "beta": "real"}), answer)
+    assert judgement.status == "correct"
+    assert "Put r before the quotes" in judgement.message
+
+
+def test_numbers_given_for_a_formula_are_told_to_use_quotes():
+    assert "in quotes" in judge("grad_J", np.array([0.25, -0.5])).message
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [
+        ("The answer is $2x$, the derivative of $x^2$.", "review"),
+        ("It is $3x$, and not $2x$.", "review"),
+        ("3*x - 1 = 2*x", "review"),
+        ("$$f'(x) = 2x$$", "correct"),
+        (r"Since $x^2$ is a power of $x$, $\frac{d}{dx} x^2 = x + x = 2x$.", "correct"),
+        ("As a function of $x$ it is $2x$.", "correct"),
+        ("It is $3x$, or perhaps $4x$.", "incorrect"),
+    ],
+)
+def test_formulas_that_disagree_go_to_a_person(answer, status):
+    assert judge(Expression("2x", symbols=REAL), answer).status == status
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer", "status"),
+    [
+        ("log|x|", "log(-x)", "incorrect"),
+        ("log|x|", "log(x^2)/2", "correct"),
+        ("(x^2)^c", "x^(2c)", "incorrect"),
+        ("|x|", "sqrt(x)^2", "incorrect"),
+        ("x + 1", "(x^2 - 1)/(x - 1)", "correct"),
+    ],
+)
+def test_an_answer_has_a_value_wherever_the_key_has_but_for_lone_points(expected, answer, status):
+    assert judge(Expression(expected, symbols={"x": "real", "c": "real"}), answer).status == status
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer", "status"),
+    [
+        ("X^T X w = X^T y", "X^T (y - Xw) = 0", "correct"),
+        ("X^T X w = X^T y", r"So $\sum_i (y_i - X_{i,:} w) X_{i,:}^T = 0$.", "correct"),
+        ("X^T X w = X^T y", "X w = y", "incorrect"),
+        ("X^T X w = X^T y", "0 = 0", "incorrect"),
+        ("2x + 1 > 5", "2 < x", "correct"),
+        ("2x + 1 > 5", r"x \ge 2", "incorrect"),
+        ("2x + 1 > 5", "x < 2", "incorrect"),
+        ("2x + 1 > 5", to_formula(-X < -2), "correct"),
+        ("x^2 = 4", "x = 2", "incorrect"),
+        ("x^2 < 1", "-1 < x < 1", "correct"),
+        ("x^2 = 4", "x - 2", "incorrect"),
+    ],
+)
+def test_an_equation_or_an_inequality_is_met_by_an_equivalent_one(expected, answer, status):
+    symbols = {"X": "matrix(n, p)", "y": "vector(n)", "w": "vector(p)", "x": "real"}
+    check = Expression(expected, symbols=symbols, indices={"i": "n"})
+    assert judge(check, answer).status == status
+
+
+def test_an_integral_must_be_worked_out():
+    check = Expression(r"\int_0^x t e^t dt", symbols=REAL)
+    assert check.faults() == []
+    assert judge(check, "(x - 1) e^x + 1").status == "correct"
+    assert "Work it out" in judge(check, r"\int_0^x s e^s ds").message
+
+
+def test_a_declared_pi_may_be_given_as_sympys():
+    assert (
+        judge(
+            Expression(r"\pi x", symbols={"x": "real", "pi": "probability"}), to_formula(sympy.pi * X)
+        ).status
+        == "correct"
+    )
+
+
+def test_a_design_matrix_has_no_inverse():
+    check = Expression("(X^T X)^{-1} X^T y", symbols={"X": "matrix(n, p)", "y": "vector(n)"})
+    assert judge(check, "X^{-1} y").message == "X is n × p, so it has no inverse."

@@ -28,13 +28,21 @@ def test_a_line_may_hold_just_where_the_gradient_is_zero():
     assert "where the gradient is zero" in done.output
 
 
+def test_a_setting_may_be_given_on_the_command_line():
+    setting = ["--let", "X: matrix(n, p)", "--let", "u, w: vector(p)", "--index", "j, k: p"]
+    setting += ["--given", "G = X^T X", "--assume", "u^T u = 1"]
+    assert verify(r"\sum_j u_j^2 + w^T G w \ge 1", *setting).exit_code == 0
+    assert "X were square" in verify("X G^{-1} X^T = I", *setting).output
+    assert "--let 'z: real'" in verify("z = 1", *setting).output
+
+
 @pytest.mark.parametrize(
     ("exercise", "relation", "reason"),
     [
         ("gradient-derivation", "w = d S_W^{-1}", "no meaning"),
-        ("gradient-derivation", "w", "two sides"),
-        ("gradient-derivation", "w^T d > 0", "Only ="),
-        ("gradient-derivation", "(w = d", "brackets"),
+        ("gradient-derivation", "w", "Expected a sign"),
+        ("gradient-derivation", "w ≈ d", "exact relation"),
+        ("gradient-derivation", "(w = d", "Expected )"),
         ("wine", "a = b", "gradient-derivation"),
     ],
 )
