@@ -9,7 +9,7 @@ from fisher_grader.symbolic.build import HALF, ONE, PI, TWO, add, divide, invers
 from fisher_grader.symbolic.errors import ReadError, ShapeError
 from fisher_grader.symbolic.nodes import Expectation, Function
 from fisher_grader.symbolic.shorthand import Operation
-from fisher_grader.symbolic.sizes import SINGLE
+from fisher_grader.symbolic.sizes import SINGLE, Shape
 from fisher_grader.symbolic.tree import Tree
 
 absolute, exp, log, sin, cos, arcsin, arctan, floor, factorial, conjugate = (
@@ -33,6 +33,15 @@ def _covariance(left: Tree, right: Tree | None = None) -> Tree:
 
 def _correlation(left: Tree, right: Tree) -> Tree:
     return divide(_covariance(left, right), build.root(multiply(_covariance(left), _covariance(right))))
+
+
+def _gaussian(x: Tree, mean: Tree, variance: Tree) -> Tree:
+    gap = subtract(x, mean)
+    variance = build.fitted(variance, Shape(gap.shape.rows, gap.shape.rows))
+    if variance.shape.rows != gap.shape.rows:
+        raise ShapeError(f"The variance of {gap.shape} cannot be {variance.shape}.")
+    exponent = multiply(negate(HALF), build.transpose(gap), inverse(variance), gap)
+    return divide(exp(exponent), build.root(build.determinant(multiply(TWO, PI, variance))))
 
 
 def _softmax(tree: Tree) -> Tree:
@@ -77,7 +86,7 @@ def _maximum(x: Tree, y: Tree, *more: Tree) -> Tree:
 
 def _outer(left: Tree, right: Tree) -> Tree:
     if not (left.shape.is_column and right.shape.is_column):
-        raise ShapeError("An outer product needs two column vectors.")
+        raise ReadError("An outer product needs two column vectors. Kronecker's is not understood here.")
     return multiply(left, build.transpose(right))
 
 
@@ -98,6 +107,7 @@ def _sqrt(x: Tree) -> Tree:
 
 
 norm = Operation("norm", _norm)
+gaussian = Operation("gaussian", _gaussian)
 one_norm = Operation("one norm", lambda x: entrywise.sum_of_entries(entrywise.each(absolute, x)))
 
 _OF_ARRAYS: dict[str, Callable[..., Tree]] = {
@@ -178,7 +188,7 @@ _SPELLED = _OF_ARRAYS | {names: _entrywise(names.split()[0], f) for names, f in 
 FUNCTIONS = {name: function for names, function in _SPELLED.items() for name in names.split()}
 OPERATIONS = {
     operation.name: operation
-    for operation in (*_SPELLED.values(), *vars(entrywise).values(), one_norm)
+    for operation in (*_SPELLED.values(), *vars(entrywise).values(), one_norm, gaussian)
     if isinstance(operation, Operation)
 }
 _DEFINITIONS = {name: function for names, function in _OF_SCALARS.items() for name in names.split()}

@@ -156,6 +156,10 @@ class _Printer:
                 return f" {mark} ".join(self.show(operand, _POWER) for operand in operands), _SUM
             case "entry power":
                 return f"{self.show(operands[0], _ATOM)}^{{{self.mark('⊙')}{shown[1]}}}", _POWER
+            case "gaussian":
+                return self.either(r"\mathcal{N}", "𝒩") + self.bracket(
+                    f"{shown[0]}; {shown[1]}, {shown[2]}"
+                ), _ATOM
             case "abs":
                 return self.either(r"\operatorname{abs}", "abs") + self.bracket(shown[0]), _POWER
         return self._function(name, ", ".join(shown))

@@ -41,16 +41,13 @@ def read_integral(reader: "Reader") -> Tree:
         limits = (first, reader.argument())
     start, differential = reader.place, _differential(reader)
     reader.place = differential + 1
-    name, end = reader.name(), reader.place
-    token = reader.tokens[differential]
-    reader.tokens[differential], reader.place = token._replace(kind="end", text=""), start
-    try:
-        with _variable(reader, name) as variable:
-            body = reader.expression() if start < differential else build.ONE
-        if reader.place != differential or not (variable.is_scalar and body.is_scalar):
+    name, reader.place = reader.name(), start
+    with reader.until(differential), _variable(reader, name) as variable:
+        body = reader.expression() if start < differential else build.ONE
+        if reader.token.kind != "end" or not (variable.is_scalar and body.is_scalar):
             raise ReadError("An integral is understood for a scalar, by a scalar.")
-    finally:
-        reader.tokens[differential], reader.place = token, end
+    reader.take()
+    reader.name()
     return Integral(variable, body, limits)
 
 

@@ -1,6 +1,7 @@
 """Read calls: of a defined function like J(w), an unspecified one like p(x | y), or a standard one."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build, entrywise, functions
@@ -42,7 +43,7 @@ def read_call(reader: "Reader", function: Tree, order: int = 0) -> Tree:
     if not isinstance(function, Named):
         return function
     start, wanted = reader.place, parameters(function)
-    if wanted and reader.token.text in ("(", "["):
+    if wanted and reader.token.text in ("(", "[") and not _holds_bare(reader, function):
         arguments = _arguments(reader)[0]
         # No function of a vector takes a scalar, so J(wᵀd) is a product.
         if wanted[0].is_scalar or not arguments[0].is_scalar or arguments[0].is_zero:
@@ -63,6 +64,23 @@ def _read_primes(reader: "Reader", function: Tree) -> int:
         return count
     reader.place = start
     return 0
+
+
+def _holds_bare(reader: "Reader", function: Named) -> bool:
+    """Whether the bracket has the function without arguments, so that σ(1 − σ) is a product."""
+    start = reader.place
+    reader.skip_group()
+    texts, reader.place = [token.text for token in reader.tokens[start : reader.place]], start
+    return any(text == function.name and after not in "([_^'" for text, after in pairwise(texts))
+
+
+def read_gaussian(reader: "Reader") -> Tree:
+    """The density N(x | μ, Σ)."""
+    reader.take()
+    arguments, _ = _arguments(reader)
+    if len(arguments) != 3:
+        raise ReadError("N is understood as a density with its argument, as in N(x | μ, Σ).")
+    return functions.gaussian(*arguments)
 
 
 def _read_power(reader: "Reader") -> Tree | None:
@@ -186,7 +204,7 @@ def _bare_argument(reader: "Reader", name: str) -> Tree:
             is_whole = build.scalar_prefix(factors) == len(factors) and any(
                 factor.symbols for factor in factors
             )
-            if reader.token.text in ("(", "∑", "∏", "∇") and is_whole:
+            if reader.token.text in ("(", "∑", "∇") and is_whole:
                 break
             factors.append(reader.factor())
             ends.append(reader.place)

@@ -1,7 +1,8 @@
 """A place in a list of tokens, and the spelling of names."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, NoReturn
 
 from fisher_grader.symbolic.errors import ReadError
@@ -80,6 +81,17 @@ class Cursor:
     def accept_any(self, spellings: Sequence[tuple[str, ...]]) -> bool:
         """Step over the first of these subscripts, superscripts or primes that comes next."""
         return self.token.text in _SCRIPT_MARKS and any(self.accept(*marks) for marks in spellings)
+
+    @contextmanager
+    def until(self, place: int) -> Iterator[None]:
+        """Read as if the formula ended at this place."""
+        token = self.tokens[place]
+        end = self.tokens[place] = token._replace(kind="end", text="")
+        try:
+            yield
+        finally:
+            # Reading \frac12 splits a token, so the place may have moved.
+            self.tokens[self.tokens.index(end, place)] = token
 
     def skip_group(self) -> None:
         """Step over one token, or over a bracket and all that it holds."""

@@ -1,5 +1,6 @@
 """The grammar, by recursive descent. It needs the symbols' shapes as it goes, as a human reader does."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TypeVar
@@ -56,6 +57,7 @@ _OPENERS = frozenset(
     ]
 )
 _SIGNS = {"+": build.ONE, "-": build.MINUS_ONE, "±": PLUS_MINUS, "∓": build.negate(PLUS_MINUS)}
+_SCRIPT_N = re.compile(r"(?:cal\s*\{?N|𝒩)$")
 _AS_IT_IS = nullcontext()
 _OPERATORS = (
     dict.fromkeys(("∑", "∏", "Sigma", "Pi"), sums.read_sum)
@@ -232,6 +234,8 @@ class Reader(Cursor):
 
     def exponent(self) -> Tree:
         """What follows ^: one signed primary, or a tower of them."""
+        if self.sees("+"):
+            self.fail("A raised + is not understood here.")
         negative = self.signs()
         braced = self.sees("{")
         self._enter()
@@ -275,6 +279,8 @@ class Reader(Cursor):
             token.text == "Gamma" and self.sees("Gamma", "(") and "Gamma" not in self.scope.stems
         ):
             return calls.read_function(self)
+        if token.text == "N" and self.ahead(1).text == "(" and _SCRIPT_N.search(self.text, 0, token.end):
+            return calls.read_gaussian(self)
         if token.kind == "name" or token.text in ACCENTS:
             return calls.read_call(self, names.read_symbol(self))
         if token.text in CLOSERS:

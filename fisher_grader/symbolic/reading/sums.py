@@ -1,6 +1,6 @@
 """Read a sum or a product: how far its term reaches, and what its letters run over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from fisher_grader.symbolic import build, entrywise
@@ -10,6 +10,7 @@ from fisher_grader.symbolic.nodes import Index, Number, Relation, Series, Sign, 
 from fisher_grader.symbolic.reading.cursor import Name
 from fisher_grader.symbolic.reading.indices import UNSETTLED, range_of, waiting
 from fisher_grader.symbolic.reading.limits import UNCLEAR, WHICH_CLASS, Limits, read_limits
+from fisher_grader.symbolic.reading.scope import Bound, is_unspecified
 from fisher_grader.symbolic.reading.spellings import CLOSERS, SIGNS
 from fisher_grader.symbolic.tree import Tree
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from fisher_grader.symbolic.reading.reader import Reader
 
 MAX_TERMS = 200
+_AFTER_A_TERM = frozenset([*"+-,&", "\\\\", "", "end", "|)", "‖)", *SIGNS, *CLOSERS.values()])
 _WHICH_INDEX = "Say which index this sum runs over, as in \\sum_k."
 
 
@@ -46,12 +48,8 @@ def read_sum(reader: "Reader") -> Tree | None:
     if not limits.letters:
         # A bare sign may take up any letter again.
         reader.closed = frozenset()
-    terms = [reader.term(limits.letters[0] if len(limits.letters) == 1 else "")]
-    own = set(limits.letters).difference(outer, reader.in_use, reader.optional)
-    end = _reach(reader, own) if operator is _SUM and not reader.is_confined else 0
-    while reader.place < end and reader.token.text in ("+", "-"):
-        terms.append(reader.term())
-    reader.bound, term = outer, build.add(*terms)
+    term = (_term_of_sum if operator is _SUM else _term_of_product)(reader, limits.letters, outer)
+    reader.bound = outer
     letters = limits.letters or sorted(
         {index.name for index in term.indices}.difference(outer, reader.in_use)
     )
@@ -73,35 +71,77 @@ def _is_operator(reader: "Reader") -> bool:
     return could_be and reader.scope.resolve(name, reader.bound) is None
 
 
-def _reach(reader: "Reader", letters: set[str]) -> int:
+def _term_of_sum(reader: "Reader", letters: list[str], outer: Bound) -> Tree:
     """A sum without brackets goes on to the last term that has its letter, as in Σᵢ yᵢ log p + (1 − yᵢ) q."""
+    terms = [reader.term(letters[0] if len(letters) == 1 else "")]
+    own = set(letters).difference(outer, reader.in_use, reader.optional)
     start = end = reader.place
-    while reader.token.text in ("+", "-"):
-        first = reader.place
+    while reader.token.text in ("+", "-") and not reader.is_confined:
         reader.take()
-        while reader.token.text not in (
-            "+",
-            "-",
-            ",",
-            "&",
-            "\\\\",
-            "",
-            "end",
-            "|)",
-            "‖)",
-            *SIGNS,
-            *CLOSERS.values(),
-        ):
-            reader.skip_group()
-        texts = {token.text for token in reader.tokens[first : reader.place]}
-        if texts & {"∑", "∏"} or any(
-            token.text in _OPERATORS and reader.tokens[place + 1].text == "_"
-            for place, token in enumerate(reader.tokens[first : reader.place], first)
-        ):
+        places = range(reader.place, _outermost(reader)[-1])
+        if any(_starts_sum(reader, place) for place in places):
             break
-        end = reader.place if texts & letters else end
+        end = places.stop if _mentions(reader, places, own) else end
+        reader.place = places.stop
     reader.place = start
-    return end
+    with reader.until(end):
+        while reader.token.text in ("+", "-"):
+            terms.append(reader.term())
+    return build.add(*terms)
+
+
+def _term_of_product(reader: "Reader", letters: list[str], outer: Bound) -> Tree:
+    """It ends at a sum or a product that has no use for its letter, as in Πᵢ aᵢ Πⱼ bⱼ."""
+    first, *places = _outermost(reader)
+    letters = letters or list(reader.scope.indices.keys() - outer.keys())
+    end = places[-1] if places else first
+    for place in places[:-1]:
+        is_apart = _rebinds(reader, place, letters) or not _mentions(reader, range(place, end), letters)
+        if _starts_sum(reader, place) and is_apart and not _starts_sum(reader, first):
+            end = place - (reader.tokens[place - 1].text in ("*", "·"))
+            break
+    for place in (place for place in places if place < end):
+        # The prior in Πᵢ p(xᵢ | θ) p(θ) is meant to stand outside, and the e^{-λ} in Πᵢ λ^xᵢ · e^{-λ} inside.
+        text = reader.tokens[place].text
+        is_apart = text in ("*", "·") or is_unspecified(reader.scope.meanings.get(text, build.ONE))
+        if is_apart and _mentions(reader, range(first, place), letters) > _mentions(
+            reader, range(place, end), letters
+        ):
+            reader.fail("It is not clear how far this product reaches. Add brackets.", reader.tokens[place])
+    with reader.until(end):
+        return reader.term()
+
+
+def _outermost(reader: "Reader") -> list[int]:
+    """The place of each token outside brackets in the term that starts here, and last the place after it."""
+    start, places = reader.place, [reader.place]
+    reader.signs()
+    while reader.token.text not in _AFTER_A_TERM or reader.tokens[reader.place - 1].text == "^":
+        reader.skip_group()
+        places.append(reader.place)
+        if reader.token.kind == "end":
+            break
+    reader.place = start
+    return places
+
+
+def _starts_sum(reader: "Reader", place: int) -> bool:
+    token = reader.tokens[place]
+    return token.text in _OPERATORS and (
+        token.kind == "mark"
+        or (reader.tokens[place + 1].text == "_" and token.text not in reader.scope.stems)
+    )
+
+
+def _rebinds(reader: "Reader", place: int, letters: Collection[str]) -> bool:
+    """Whether the operator here starts its subscript with one of the letters."""
+    following = [token.text for token in reader.tokens[place + 1 : place + 4] if token.text != "{"]
+    return following[:1] == ["_"] and bool(following[1:]) and following[1] in letters
+
+
+def _mentions(reader: "Reader", places: range, letters: Collection[str]) -> bool:
+    tokens = reader.tokens[places.start : places.stop]
+    return any(token.text in letters and reader.text[token.start : token.end] != r"\ell" for token in tokens)
 
 
 def _as_a_call(reader: "Reader") -> Tree:
