@@ -16,10 +16,12 @@ from fisher_grader.symbolic import build
 from fisher_grader.symbolic.bounds import extrema
 from fisher_grader.symbolic.bounds.known import Known, Proof, gap_of, together
 from fisher_grader.symbolic.bounds.orders import Prover
+from fisher_grader.symbolic.bounds.ranks import occur_in
 from fisher_grader.symbolic.bounds.signs import ASSUMED, given_a_value, is_nonzero, simpler
 from fisher_grader.symbolic.bounds.tidy import minus, negated, tidy
 from fisher_grader.symbolic.errors import OutOfReach, ReadError
-from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Function, Relation, Sign
+from fisher_grader.symbolic.kinds import Kind
+from fisher_grader.symbolic.nodes import Constant, Extremum, Facts, Function, Relation, Sign, Symbol
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_GROUNDS = 3
@@ -37,10 +39,23 @@ def proof_of(relation: Relation, facts: Facts = ()) -> str | None:
         suppress(OutOfReach, ReadError, RecursionError, OverflowError, np.linalg.LinAlgError),
         np.errstate(all="ignore"),
     ):
-        if proof := _proof(relation, Known(facts)):
+        if proof := _proof(relation, Known(_bearing_on(relation, facts))):
             *others, last = proof.grounds[:_MAX_GROUNDS] or ("the signs of its terms",)
             return f"by {', '.join(others)} and {last}" if others else f"by {last}"
     return None
+
+
+def _bearing_on(relation: Relation, facts: Facts) -> Facts:
+    """The facts that a chain of shared names ties to the relation, and those about sizes and ranks."""
+
+    def names(tree: Tree) -> set[str]:
+        symbols = (node for node in tree.nodes if isinstance(node, Symbol))
+        return {symbol.name for symbol in symbols if symbol.kind is not Kind.SIZE}
+
+    tied = names(relation)
+    for _ in facts:
+        tied = tied.union(*(names(fact) for fact in facts if names(fact) & tied))
+    return tuple(fact for fact in facts if names(fact) <= tied or occur_in(fact))
 
 
 def _is_piecewise(node: Tree) -> bool:

@@ -78,7 +78,7 @@ class Stock:
     def __init__(self, pieces: Pieces) -> None:
         self._guide = pieces.guide
         self._scopes = [(scope, lemmas(scope), weights(scope)[1:]) for scope in pieces.family()]
-        self.size = sum(len(own) for _, own, _ in self._scopes)
+        self.size = sum(len(own) * (1 + len(pieces.scope)) for pieces, own, _ in self._scopes)
         self.has_needs = any(one.needs for _, own, scales in self._scopes for one in own + scales)
 
     def sum_for(self, goal: Tree, scale: Tree, most_weights: int, failed: set[Gap] | None) -> list[Term]:
