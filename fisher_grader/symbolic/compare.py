@@ -31,7 +31,7 @@ from fisher_grader.symbolic.sampling.fingerprints import closed_sides, has_antid
 from fisher_grader.symbolic.sampling.search import Search, Trial
 from fisher_grader.symbolic.sampling.values import PLACES, PRECISION, Pole, Unsure
 from fisher_grader.symbolic.tree import Tree
-from fisher_grader.symbolic.verdict import Verdict
+from fisher_grader.symbolic.verdict import Refutation, Verdict
 
 _UNDECIDED = Verdict(None, None, "No proof and no counterexample could be found.")
 _NO_VALUE = Verdict(None, None, "A side has no value. Look for a division by zero or a root of a negative.")
@@ -119,9 +119,16 @@ def _is_beyond_evaluation(tree: Tree) -> bool:
 
 
 def _refuted(search: Search, trial: Trial) -> Verdict:
-    trial = search.simplest(trial)
-    verdict = Verdict(False, "counterexample", example=counterexample(search.relation, search.facts, trial))
-    return slips.diagnosed(verdict, search.relation, search.facts, trial)
+    return Refutation(partial(_explained, search, trial))
+
+
+def _explained(search: Search, trial: Trial) -> Verdict:
+    with ctx.workprec(PRECISION):
+        trial = search.simplest(trial)
+        example = counterexample(search.relation, search.facts, trial)
+        return slips.diagnosed(
+            Verdict(False, "counterexample", example=example), search.relation, search.facts, trial
+        )
 
 
 def _confirmed(search: Search, verdict: Verdict, witness: Trial | None) -> Verdict:

@@ -1,7 +1,9 @@
 """The outcome of a comparison."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 from fisher_grader.symbolic.tree import Tree
 
@@ -40,3 +42,17 @@ class Verdict:
     @property
     def message(self) -> str:
         return f"{self.counterexample} {self.explanation}".strip()
+
+
+class Refutation(Verdict):
+    """A false verdict. The smallest counterexample and the slip are sought when they are first read.
+
+    They cost more than the refuting did, and a caller who is trying readings of a line needs neither.
+    """
+
+    def __init__(self, explain: Callable[[], Verdict]) -> None:
+        vars(self).update(holds=False, basis="counterexample", _explain=cache(explain))
+
+    def __getattribute__(self, name: str) -> Any:
+        is_detail = name in ("explanation", "example", "slip", "factor")
+        return getattr(vars(self)["_explain"](), name) if is_detail else super().__getattribute__(name)

@@ -129,6 +129,8 @@ class Cursor:
 
         The i of x^{(i)} is its first subscript, if it is an index or that makes a known name.
         """
+        if self.token.kind == "name" and not _may_continue_name(self.tokens[self.place + 1]):
+            return Name(self.take().text)
         accents, braces = "", 0
         while self.token.kind == "mark" and self.token.text in (*ACCENTS, "{"):
             mark = self.take().text
@@ -196,6 +198,10 @@ class Cursor:
             pieces.append(self.take().text)
             depth += (pieces[-1] == "{") - (pieces[-1] == "}")
         return "".join(piece for piece in pieces if piece not in ("{", "}"))
+
+
+def _may_continue_name(token: Token) -> bool:
+    return token.text in _SCRIPT_MARKS or token.kind == "number"
 
 
 class Head(NamedTuple):

@@ -98,16 +98,10 @@ def tokenize(text: str, names: Collection[str] = ()) -> list[Token]:
         start, position = match.span()
         if match.lastgroup == "letters":
             after_hat = bool(tokens) and tokens[-1].text == "^"
-            words = list(_words(text, start, position, names, after_hat))
-            is_upright = (
-                _UPRIGHT.search(text, max(0, start - 16), start) and text[position : position + 1] == "}"
-            )
-            # \text{Bias} is one name, though \mathrm{dx} is not.
-            is_one_name = (
-                is_upright and len(words) > 2 and words[0].text != "arg" and words[-1].end == position
-            )
-            tokens.extend([Token("name", match[0], start, position)] if is_one_name else words)
+            tokens.extend(_names(text, start, position, names, after_hat))
             position = tokens[-1].end
+        elif match[0] in MARKS and not match.lastgroup:
+            tokens.append(Token("mark", MARKS[match[0]], start, position))
         elif match.lastgroup == "number":
             tokens.extend(_number(text, start, position, names))
             position = tokens[-1].end
@@ -118,7 +112,7 @@ def tokenize(text: str, names: Collection[str] = ()) -> list[Token]:
             tokens[-1] = tokens[-1]._replace(text=tokens[-1].text + ACCENT_NAMES[match[0]], end=position)
         elif match.lastgroup != "looks":
             tokens.extend(_signs(match))
-    return _with_angle_brackets(tokens)
+    return _with_angle_brackets(tokens) if "<" in text or "\\lt" in text else tokens
 
 
 def _with_angle_brackets(tokens: list[Token]) -> list[Token]:
@@ -160,6 +154,16 @@ def _recurring(lead: str, period: str) -> Fraction:
     """The decimal 0.1666… has the lead 0.1 and the period 6."""
     places = len(lead.partition(".")[2])
     return Fraction("0" + lead) + Fraction(int(period), (10 ** len(period) - 1) * 10**places)
+
+
+def _names(text: str, start: int, stop: int, names: Collection[str], after_hat: bool) -> list[Token]:
+    """\\text{Bias} is one name, though \\mathrm{dx} is not."""
+    if stop == start + 1 and not text[stop : stop + 1].isdigit():
+        return [Token("name", text[start], start, stop)]
+    words = list(_words(text, start, stop, names, after_hat))
+    is_upright = text[stop : stop + 1] == "}" and _UPRIGHT.search(text, max(0, start - 16), start)
+    is_one_name = is_upright and len(words) > 2 and words[0].text != "arg" and words[-1].end == stop
+    return [Token("name", text[start:stop], start, stop)] if is_one_name else words
 
 
 def _words(text: str, start: int, stop: int, names: Collection[str], after_hat: bool) -> Iterator[Token]:

@@ -1,6 +1,7 @@
 """Read numbers, exactly."""
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from fisher_grader.symbolic import build
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 SIDE_BY_SIDE = "Two numbers stand side by side. Put + or * between them."
 
 
+@lru_cache(maxsize=1_024)
 def read_number(text: str) -> Tree:
     digits, _, exponent = text.lower().partition("e")
     if len(digits) > 1_000 or len(exponent) > 5 or abs(int(exponent or 0)) > 1_000:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from fisher_grader.symbolic import build, entrywise
+from fisher_grader.symbolic.caching import cached
 from fisher_grader.symbolic.errors import ShapeError, UnknownSymbol
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import Index, Symbol
@@ -44,16 +44,16 @@ class Scope:
             return replace(self, families={**self.families, (Name.of(name).stem, len(tree.subscripts)): tree})
         return replace(self, meanings={**self.meanings, name: tree})
 
-    @cached_property
+    @cached
     def everything(self) -> tuple[Meaning, ...]:
         return (*self.meanings.values(), *self.families.values())
 
-    @cached_property
+    @cached
     def names(self) -> tuple[str, ...]:
         members = (f"{stem}_{Name.of(tree.label).subscript}" for (stem, _), tree in self.families.items())
         return (*self.meanings, *members)
 
-    @cached_property
+    @cached
     def _run_together(self) -> dict[str, Meaning]:
         """SW for S_W, unless that could be a product."""
         names = ((Name.of(name), tree) for name, tree in self.meanings.items() if "_" in name)
@@ -65,34 +65,34 @@ class Scope:
             and name.stem not in self.meanings
         }
 
-    @cached_property
+    @cached
     def stems(self) -> frozenset[str]:
-        return frozenset([*(Name.of(name).stem for name in self.names), *self._run_together])
+        return frozenset([*(name.partition("_")[0] for name in self.names), *self._run_together])
 
-    @cached_property
+    @cached
     def _subscripted_stems(self) -> frozenset[str]:
         return frozenset(Name.of(name).stem for name in self.names if "_" in name)
 
-    @cached_property
+    @cached
     def has_vectors(self) -> bool:
         return not all(tree.is_scalar for tree in self.everything)
 
-    @cached_property
+    @cached
     def has_chance(self) -> bool:
         return any(isinstance(tree, Symbol) and tree.kind is Kind.RANDOM for tree in self.everything)
 
-    @cached_property
+    @cached
     def sizes(self) -> frozenset[Size]:
         """The sizes of the declared vectors and matrices."""
         return frozenset(size for tree in self.everything for size in tree.shape) - {SINGLE, OPEN}
 
-    @cached_property
+    @cached
     def variables(self) -> tuple[Symbol, ...]:
         """What a bare ∇ may differentiate by: the first parameter of each function."""
         firsts = (found[0] for tree in self.everything if (found := parameters(tree)))
         return tuple(dict.fromkeys(filter(None, (self.variable, *firsts))))
 
-    @cached_property
+    @cached
     def class_size(self) -> Symbol | None:
         """The n_k of a sum over the points of class k, if there are such points."""
         counts = (index.count for index in self.indices.values() if index.group)

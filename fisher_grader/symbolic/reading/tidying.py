@@ -14,11 +14,24 @@ def tidied(tokens: list[Token], text: str) -> list[Token]:
     """The result closes with an end token, in place of any punctuation."""
     while tokens and tokens[-1].text in (".", ",", ";", "\\\\"):
         tokens = tokens[:-1]
-    ends = {place for place, token in enumerate(tokens) if token.text in ("end", "\\\\")}
-    tokens = [token for place, token in enumerate(tokens) if not (token.text in ".,;" and place + 1 in ends)]
-    tokens = _printed_lists(_thousands_joined(tokens, text))
-    tokens = _subscripts_first(_as_fractions(_commands_first(_without_fonts(tokens))))
+    present = {token.text for token in tokens} | {token.kind for token in tokens}
+    if "number" in present:
+        tokens = _printed_lists(_thousands_joined(tokens, text))
+    for triggers, rewrite in (
+        (("end",), _without_stops),
+        (("{", "font"), _without_fonts),
+        (_INFIXES, _commands_first),
+        (("pdv",), _as_fractions),
+        (("_",), _subscripts_first),
+    ):
+        tokens = tokens if present.isdisjoint(triggers) else rewrite(tokens)
     return paired([*tokens, Token("end", "", len(text), len(text))], text)
+
+
+def _without_stops(tokens: list[Token]) -> list[Token]:
+    """Drop the punctuation at the end of each row."""
+    ends = {place for place, token in enumerate(tokens) if token.text in ("end", "\\\\")}
+    return [token for place, token in enumerate(tokens) if not (token.text in ".,;" and place + 1 in ends)]
 
 
 def _thousands_joined(tokens: list[Token], text: str) -> list[Token]:
