@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 def read_group(reader: "Reader") -> Tree:
     """A list such as (1, 2) is a column, with or without ^T, and a list of lists holds rows."""
+    if reader.token.text not in CLOSERS:
+        reader.expect("(")
     if _holds_rows(reader):
         rows: list[list[Tree]] = []
         while reader.accept("," if rows else "["):
