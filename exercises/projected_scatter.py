@@ -1,12 +1,11 @@
 import numpy as np
 
-from fisher_grader.checks import Array, Mistake
+from fisher_grader.checks import Array, Derivation, Mistake
 from fisher_grader.spec import Answer, Exercise
 
 from ._fisher import groups
 from ._fisher.fisher import Labels, Matrix, Vector, scatter
 from ._fisher.twelve import TWELVE_POINTS
-from ._proofs import PROJECTED_SCATTER
 
 
 def projected(X: Matrix, y: Labels) -> Vector:
@@ -20,6 +19,22 @@ VARIANCES = Mistake(
     lambda X, y: projected(X, y) / (np.bincount(y) - 1),
 )
 UNIT = Mistake("rescaled", "w is scaled to length 1. Use it as given.", lambda X, y: projected(X, y) / 2)
+
+PROJECTED_SCATTER = Derivation(
+    symbols={"w": "vector", "x_i": "vector"},
+    indices={"i": "n"},
+    givens=[r"\mu = \frac{1}{n} \sum_i x_i", r"S = \sum_i (x_i - \mu)(x_i - \mu)^T"],
+    goal=r"\sum_i (w^T x_i - w^T \mu)^2 = w^T S w",
+    solution=r"""
+        A scalar is its own transpose, so each square is a quadratic form:
+        $$\begin{aligned}
+        \sum_i (w^\top x_i - w^\top \mu)^2 &= \sum_i (w^\top (x_i - \mu))^2 \\
+        &= \sum_i w^\top (x_i - \mu)(x_i - \mu)^\top w \\
+        &= w^\top \Big(\sum_i (x_i - \mu)(x_i - \mu)^\top\Big) w \\
+        &= w^\top S w
+        \end{aligned}$$
+        """,
+)
 
 exercise = Exercise(
     title="Scatter along a line",

@@ -1,11 +1,26 @@
-from fisher_grader.checks import Array, Function, Number, Prose
+from fisher_grader.checks import Array, Derivation, Function, Number, Prose
 from fisher_grader.spec import Answer, Exercise
 
 from ._fisher import between, between_rank
 from ._fisher.samples import RANK_EXAMPLES, rank_cases
 from ._fisher.symptoms import ANY_ANSWER, ANY_FUNCTION, RANK
 from ._own_data import CLEAR_RANK, FOUR_CLASSES, spectrum_of
-from ._proofs import DEPENDENCY
+
+DEPENDENCY = Derivation(
+    symbols={"n_k": "positive", "mu_k": "vector"},
+    indices={"k": "K"},
+    aliases={"S_b": "S_B", "Sb": "S_B", "N_k": "n_k", "N": "n", "C": "K"},
+    givens=[
+        r"n = \sum_k n_k",
+        r"\mu = \frac{1}{n} \sum_k n_k \mu_k",
+        r"S_B = \sum_k n_k (\mu_k - \mu)(\mu_k - \mu)^T",
+    ],
+    goal=r"\sum_k n_k (\mu_k - \mu) = 0",
+    solution=r"""
+        The overall mean is the same in every term, so it comes out of the sum:
+        $$\sum_k n_k (\mu_k - \mu) = \sum_k n_k \mu_k - \mu \sum_k n_k = n \mu - n \mu = 0$$
+        """,
+)
 
 exercise = Exercise(
     title="How many directions are there?",

@@ -1,6 +1,25 @@
+from fisher_grader.checks import Derivation
 from fisher_grader.spec import Answer, Exercise
 
-from ._proofs import SCALE
+from ._ratio import RATIO_GIVENS, RATIO_SPELLINGS, RATIO_SYMBOLS
+
+SCALE = Derivation(
+    symbols={**RATIO_SYMBOLS, "c": "nonzero"},
+    aliases=RATIO_SPELLINGS,
+    givens=RATIO_GIVENS,
+    goal=r"J(c w) = J(w)",
+    solution=[
+        r"""
+        The scale comes out squared, above and below, and it is not zero:
+        $$J(cw) = \frac{((cw)^\top d)^2}{(cw)^\top S_W (cw)} = \frac{c^2 (w^\top d)^2}{c^2\, w^\top S_W w}
+        = \frac{(w^\top d)^2}{w^\top S_W w} = J(w)$$
+        """,
+        r"""
+        Or take logarithms:
+        $$\log J(cw) = \log c^2 + \log (w^\top d)^2 - \log c^2 - \log (w^\top S_W w) = \log J(w)$$
+        """,
+    ],
+)
 
 exercise = Exercise(
     title="Only the direction matters",

@@ -1,10 +1,42 @@
-from fisher_grader.checks import Array
+from fisher_grader.checks import Array, Derivation
 from fisher_grader.spec import Answer, Exercise
 
 from ._fisher import between
 from ._fisher.symptoms import ANY_ANSWER
 from ._fisher.twelve import TWELVE_POINTS
-from ._proofs import TWO_CLASS_SCATTER
+
+TWO_CLASS_SCATTER = Derivation(
+    symbols={"n_k": "positive", "mu_k": "vector"},
+    indices={"k": (0, 1)},
+    aliases={"S_b": "S_B", "Sb": "S_B", "N_k": "n_k", "N": "n"},
+    givens=[
+        r"n = n_0 + n_1",
+        r"\mu = (n_0 \mu_0 + n_1 \mu_1) / n",
+        r"d = \mu_1 - \mu_0",
+        r"S_B = \sum_k n_k (\mu_k - \mu)(\mu_k - \mu)^T",
+    ],
+    goal=r"S_B = \frac{n_0 n_1}{n} d d^T",
+    solution=[
+        r"""
+        Each class mean differs from the overall mean by a multiple of $d$:
+        $$\mu_0 - \mu = \frac{n \mu_0 - n_0 \mu_0 - n_1 \mu_1}{n} = -\frac{n_1}{n} d$$
+        $$\mu_1 - \mu = \frac{n \mu_1 - n_0 \mu_0 - n_1 \mu_1}{n} = \frac{n_0}{n} d$$
+        Put both into the definition:
+        $$S_B = n_0 \frac{n_1^2}{n^2} d d^\top + n_1 \frac{n_0^2}{n^2} d d^\top
+        = \frac{n_0 n_1 (n_0 + n_1)}{n^2} d d^\top
+        = \frac{n_0 n_1}{n} d d^\top$$
+        """,
+        r"""
+        Multiply out, and use $\sum_k n_k \mu_k = n \mu$:
+        $$S_B = \sum_k n_k \mu_k \mu_k^\top - n \mu \mu^\top$$
+        $$S_B = \sum_k n_k \mu_k \mu_k^\top
+        - \frac{1}{n} (n_0 \mu_0 + n_1 \mu_1)(n_0 \mu_0 + n_1 \mu_1)^\top$$
+        Since $n_0 - n_0^2 / n = n_0 n_1 / n$, and likewise for class 1, this is
+        $$= \frac{n_0 n_1}{n} (\mu_0 \mu_0^\top - \mu_0 \mu_1^\top - \mu_1 \mu_0^\top + \mu_1 \mu_1^\top)
+        = \frac{n_0 n_1}{n} d d^\top$$
+        """,
+    ],
+)
 
 exercise = Exercise(
     title="Between-class scatter of two classes",

@@ -4,11 +4,12 @@ import numpy as np
 
 from fisher_grader.assignment import BUNDLED
 from fisher_grader.checks import Array, Data, Direction, Expression, Function, Number
-from fisher_grader.reference import between, between_rank, direction, discriminant_values, ratio, within
-from fisher_grader.reference.samples import EXAMPLES, cases, projection, spectrum
-from fisher_grader.reference.symptoms import ANY_ANSWER, ANY_FUNCTION, DIRECTION, EIGENVALUES, RANK, SCATTERS
-from fisher_grader.reference.twelve import TWELVE_POINTS
 from fisher_grader.spec import Answer, Exercise
+
+from ._fisher import between, between_rank, direction, discriminant_values, ratio, within
+from ._fisher.samples import EXAMPLES, cases, projection, spectrum
+from ._fisher.symptoms import ANY_ANSWER, ANY_FUNCTION, DIRECTION, EIGENVALUES, RANK, SCATTERS
+from ._fisher.twelve import TWELVE_POINTS
 
 table = np.loadtxt(BUNDLED / "wine.csv", delimiter=",", skiprows=1)
 WINE = Data({"X_wine": table[:, 1:], "y_wine": table[:, 0].astype(int)})

@@ -1,44 +1,88 @@
-"""A derivation, marked line by line against a rubric."""
+"""A derivation, marked by whether short, true steps lead from the givens to the goal."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from inspect import cleandoc
+from typing import TYPE_CHECKING, ClassVar, NoReturn, Self
 
 from fisher_grader.checks.check import Check, Given, Judgement
-from fisher_grader.derivations.rubric import Milestone, Rubric
 from fisher_grader.errors import GraderError
-from fisher_grader.result import Status
+from fisher_grader.result import Status, StepVerdict
+from fisher_grader.symbolic import Setting
 from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
     from fisher_grader.derivations.marking import Marker
-    from fisher_grader.symbolic import Context
 
-__all__ = ["Derivation", "Milestone"]
+_UPGRADE = (
+    "A derivation no longer has routes or milestones. Delete `routes` and `Milestone`, and give "
+    "`solution=`: your own worked answer in Markdown, as a good student would write it."
+)
+
+
+def Milestone(*arguments: object, **keywords: object) -> NoReturn:
+    """Tells the author of an older spec what to change."""
+    raise GraderError(_UPGRADE)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Derivation(Rubric, Check):
-    """It gets full marks when no line is false, and the lines follow one of the routes to the goal."""
+class Derivation(Setting, Check):
+    goal: str
+    solution: str | Sequence[str] = ()
+    """One worked answer in Markdown, or several. Each of its steps is one that a student may take."""
+    stationary: str | None = None
+    """Only for an optimum: where the gradient is zero."""
+    subject_to: Sequence[str] = ()
+    routes: None = None
 
     written: ClassVar[bool] = True
 
+    def __post_init__(self) -> None:
+        if self.routes is not None:
+            raise GraderError(_UPGRADE)
+        if not self.solutions:
+            raise GraderError("A derivation needs `solution=`: your own worked answer, in Markdown.")
+
     @property
-    def context(self) -> "Context":
-        return self._marker.problem.context
+    def solutions(self) -> tuple[str, ...]:
+        return tuple(map(cleandoc, [self.solution] if isinstance(self.solution, str) else self.solution))
+
+    def with_solutions(self, texts: Iterable[str]) -> Self:
+        """The same question, with the steps of these answers allowed too."""
+        return replace(self, solution=tuple(dict.fromkeys([*self.solutions, *texts])))
+
+    def unfit(self, text: str) -> str | None:
+        """Why this answer cannot serve as a further solution, or None if it can."""
+        mark = self.with_solutions([text])._marker.mark(text)
+        return None if mark.status is Status.CORRECT else mark.message.removesuffix(" A person will mark it.")
 
     def faults(self) -> list[str]:
-        """What is wrong with the rubric itself."""
         try:
-            _ = self._marker
+            marker = self._marker
         except GraderError as error:
-            return str(error).splitlines()
-        return []
+            return [str(error)]
+        faults = marker.problem.faults()
+        for number, solution in enumerate(self.solutions, 1):
+            name = f"Solution {number}" if self.solutions[1:] else "The solution"
+            mark = marker.mark(solution)
+            unproved = (StepVerdict.FALSE, StepVerdict.UNREAD, StepVerdict.UNDECIDED)
+            lines = [
+                f"{name} has a line that is {step.verdict}: line {step.line}, `{step.text}`. {step.message}"
+                for step in mark.steps
+                if step.verdict in unproved
+            ]
+            if not lines and mark.status is not Status.CORRECT:
+                lines = [f"{name} is not complete. {mark.message.removesuffix(' A person will mark it.')}"]
+            faults += lines
+        if marker.mark(f"$${self.goal}$$").share:
+            faults.append("The goal alone would earn points. Is it one of the givens or the assumptions?")
+        return faults
 
     def judge(self, given: Given, variant: Variant) -> Judgement:
-        from fisher_grader.derivations.objects import as_text
+        from fisher_grader.derivations.reading.objects import as_text
 
-        source = as_text(given.value, self.context)
+        source = as_text(given.value, self._marker.problem.context)
         if source is None:
             return Judgement(
                 Status.INCORRECT,
@@ -50,8 +94,9 @@ class Derivation(Rubric, Check):
     @cached_property
     def _marker(self) -> "Marker":
         from fisher_grader.derivations.marking import Marker
+        from fisher_grader.derivations.problem import Problem
 
         try:
-            return Marker(self)
+            return Marker(Problem(self.context, self.goal, self.stationary, self.subject_to), self.solutions)
         except ValueError as error:
             raise GraderError(getattr(error, "reason", str(error))) from error

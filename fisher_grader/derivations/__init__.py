@@ -1,7 +1,6 @@
-"""Mark a written derivation: is each relation true, and has anything been shown?
+"""Mark a written derivation: is each relation true, and do short steps lead from the givens to the goal?
 
-Reading: `cell` and `prose` find the mathematics in Markdown, and `pieces` and `chains` cut it into relations.
-Judging: `argument` puts each one to the `judge`, which keeps the student's `notation` and `suppositions`,
-and `doubts` holds back a verdict of false where the line may be meant otherwise.
-Marking: `progress` matches the true relations to a `rubric`'s `models` and `goal`. `marking` gives the mark.
+`reading` cuts a cell into chains of relations. `steps` judges each one, with the student's `names` and under
+their `assumptions`. `laws` says what a step needs, and `justification` what it follows from and whether it is
+short. `goals` says what is left to do, for a relation or an optimum, and `marking` gives the mark.
 """

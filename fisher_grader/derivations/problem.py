@@ -1,127 +1,131 @@
-"""A rubric's givens and goal, read into trees."""
+"""The author's setting and goal, read into trees."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from fisher_grader.derivations.forms import is_function
-from fisher_grader.derivations.rubric import Rubric, Setting
-from fisher_grader.derivations.signs import SIGN, SPELLINGS, Sign
-from fisher_grader.symbolic import Context, Kind, ReadError, Tree, build, read_head
+from fisher_grader import symbolic
+from fisher_grader.symbolic import (
+    Context,
+    Facts,
+    Index,
+    Kind,
+    Named,
+    ReadError,
+    Relation,
+    Sign,
+    Symbol,
+    Tree,
+    build,
+)
 
-SCALE = build.symbol("t", Kind.POSITIVE)
-"""Runs over the stationary points, when those are fixed only up to scale."""
+SCALE = Symbol("length of the optimum", Kind.POSITIVE)
+_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True)
-class Equation:
-    left: Tree
-    right: Tree
-    sign: Sign = Sign.EQUAL
+class Optimum:
+    variable: Symbol
+    function: Named
+    point: Tree | None
+    """The variable's value, if the author has solved for it. It holds `SCALE` if its length is free."""
+    facts: Facts
+    """What else says where the point is."""
+    constraints: Facts
 
     @property
-    def sides(self) -> tuple[Tree, Tree]:
-        return self.left, self.right
-
-    @property
-    def symbols(self) -> frozenset[str]:
-        return self.left.symbols | self.right.symbols
-
-    def at(self, *places: dict[str, Tree]) -> "Equation":
-        """Make each substitution in turn."""
-        left, right = self.sides
-        for values in places:
-            left, right = left.substitute(values), right.substitute(values)
-        return Equation(left, right, self.sign)
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    context: Context
-    givens: tuple[Equation, ...]
-    goal: Equation
-    stationary: Equation | None
-    always_unfolded: frozenset[str]
-    """The givens that every milestone lets a student write out."""
-
-    @classmethod
-    def of(cls, rubric: Rubric) -> "Problem":
-        """Raises a `ValueError` if the rubric cannot be read."""
-        context = context_of(rubric)
-        stationary = _read(rubric.stationary, context) if rubric.stationary else None
-        if stationary and stationary.left.op != "symbol":
-            raise ReadError("The left side of `stationary` must be the variable alone.")
-        givens = tuple(_read(given, context) for given in rubric.givens)
-        unfolded = [milestone.unfold for route in rubric.routes for milestone in route] or [frozenset()]
-        return cls(
-            context, givens, _read(rubric.goal, context), stationary, frozenset.intersection(*unfolded)
-        )
-
-    @cached_property
-    def defined(self) -> frozenset[str]:
-        return frozenset(given.left.name for given in self.givens)
-
-    @cached_property
-    def variable(self) -> Tree | None:
-        return self.stationary.left if self.stationary else None
-
-    @cached_property
-    def objective(self) -> Tree | None:
-        """The first function among the givens."""
-        return next((given.left for given in self.givens if is_function(given.left)), None)
-
-    @cached_property
-    def spare_scalar(self) -> Tree | None:
-        """A scalar that the goal mentions and no given does."""
-        given = frozenset[str]().union(*(equation.symbols for equation in self.givens))
-        nodes = (node for side in self.goal.sides for node in side.nodes if node.op == "symbol")
-        scalars = (node for node in nodes if node.is_scalar and node.kind is not Kind.COUNT and not node.args)
-        return next((node for node in scalars if node.label not in given), None)
-
-    def is_misnumbered(self, name: str) -> bool:
-        """Whether this is like n_2 where the question has n_0 and n_1, and so in another book's notation."""
-        stem, _, number = name.partition("_")
-        return number.isdigit() and self.context.knows(f"{stem}_1") and not self.context.knows(name)
-
-    @cached_property
     def has_free_scale(self) -> bool:
-        return self.stationary is not None and self.stationary.sign is Sign.PROPORTIONAL
+        return self.point is not None and SCALE in self.point.symbols
+
+
+class Problem:
+    def __init__(
+        self, context: Context, goal: str, stationary: str | None, subject_to: Sequence[str]
+    ) -> None:
+        self.goal = context.relation(goal)
+        self.meanings = [context.read(name) for name in context.names if name not in context.indices]
+        self.optimum = _optimum(context, self.meanings, stationary, subject_to) if stationary else None
+        self.context = context.varying(self.optimum.variable.label) if self.optimum else context
+        self.facts = context.facts
+        self._values = lru_cache(maxsize=_REMEMBERED)(self._value)
+        self.key = lru_cache(maxsize=_REMEMBERED)(self._key)
 
     @cached_property
-    def scalable(self) -> Tree | None:
-        """The variable, if its scale makes no difference and so may be fixed by a constraint."""
-        if self.stationary or not self.objective:
-            return self.variable if self.has_free_scale else None
-        variable = self.objective.args[1]
-        doubled = self.objective.substitute({variable.label: build.multiply(build.TWO, variable)})
-        return variable if self.context.proves(doubled, self.objective) else None
+    def definitions(self) -> list[Named]:
+        return list(dict.fromkeys(tree for tree in self.meanings if isinstance(tree, Named)))
 
     @cached_property
-    def optimum(self) -> dict[str, Tree]:
-        """The substitution that puts the variable at a stationary point."""
-        if self.stationary is None:
-            return {}
-        variable, point = self.stationary.sides
-        return {variable.label: build.multiply(SCALE, point) if self.has_free_scale else point}
+    def _formulas(self) -> tuple[Tree, ...]:
+        point = self.optimum.point if self.optimum else None
+        return (*self.definitions, self.goal.left, self.goal.right, *([point] if point else []))
+
+    def faults(self) -> list[str]:
+        """What is surely wrong with the goal or the optimum. What cannot be decided is no fault."""
+        from fisher_grader.derivations.assumptions import Stack
+
+        stack = Stack(self)
+        world, faults = stack.optimum or stack.everywhere, []
+        if (verdict := stack.verdict(self.goal, world)).holds is False:
+            faults.append(f"The goal does not hold. {verdict.message}")
+        if self.optimum and not self.optimum.constraints:
+            gradient = symbolic.derivative(self.optimum.function, self.optimum.variable)
+            if stack.verdict(build.equation(gradient, build.ZERO), world).holds is False:
+                faults.append(
+                    f"The gradient of {self.optimum.function.label} is not zero where `stationary` says."
+                )
+        return faults
+
+    def value(self, tree: Tree, facts: Facts | None = None) -> Hashable:
+        """The same for formulas that are equal. One that cannot be evaluated is equal only to itself."""
+        return self._values(tree, self.facts if facts is None else facts)
+
+    def _value(self, tree: Tree, facts: Facts) -> Hashable:
+        found = None if tree.is_open else symbolic.fingerprint(tree, facts, self._formulas)
+        # A string keeps its hash, and these are hashed many times over.
+        return tree if found is None else f"{tree.shape.by} {found!r}".replace("-0.0,", "0.0,")
+
+    def same(self, one: Tree, other: Tree) -> bool:
+        return self.value(one) == self.value(other)
+
+    def is_zero(self, tree: Tree) -> bool:
+        return self.same(tree, build.zeros(tree.shape))
+
+    def _key(self, tree: Tree) -> Hashable:
+        """The value, whatever its free indices are called."""
+        return self.value(tree.reindex(self.standard_indices(tree)) if tree.indices else tree)
+
+    def standard_indices(self, tree: Tree) -> dict[Index, Index]:
+        """A name for each free index that depends only on its range and its order: μ_j and μ_k get the
+        same.
+        """
+        renamed: dict[Index, Index] = {}
+        for index in sorted(tree.indices, key=lambda index: index.name):
+            if not index.count.indices and not any(other.group == index for other in tree.indices):
+                letters = (name for name, one in self.context.indices.items() if one.count == index.count)
+                primes = "'" * sum(old.count == index.count for old in renamed)
+                renamed[index] = index.called(next(letters, f"ι{index.size}") + primes)
+        return renamed
 
 
-def context_of(setting: Setting) -> Context:
-    definitions = {}
-    for given in setting.givens:
-        head, sign, body = _split(given)
-        if sign is not Sign.EQUAL or read_head(head) is None:
-            raise ReadError(f"The given {given!r} must define one name, as `d = a - b` does.")
-        definitions[head] = body
-    return Context(setting.symbols, indices=setting.indices, aliases=setting.aliases, definitions=definitions)
+def residual(relation: Relation) -> Tree:
+    return relation.left if relation.right.is_zero else build.subtract(relation.left, relation.right)
 
 
-def _read(relation: str, context: Context) -> Equation:
-    left, sign, right = _split(relation)
-    return Equation(context.read(left), context.read(right), sign)
-
-
-def _split(relation: str) -> tuple[str, Sign, str]:
-    for sign in SIGN.finditer(relation):
-        left = relation[: sign.start()]
-        if left.count("{") == left.count("}") and SPELLINGS[sign[0]] in (Sign.EQUAL, Sign.PROPORTIONAL):
-            return left.strip(), SPELLINGS[sign[0]], relation[sign.end() :]
-    raise ReadError(f"{relation!r} has no = or \\propto.")
+def _optimum(context: Context, meanings: list[Tree], stationary: str, subject_to: Sequence[str]) -> Optimum:
+    where, constraints = context.relation(stationary), tuple(map(context.relation, subject_to))
+    functions = [tree for tree in meanings if isinstance(tree, Named) and tree.is_scalar]
+    written = [node for node in where.left.walk() if isinstance(node, Symbol)]
+    parameters = [one for tree in functions for one in tree.arguments if isinstance(one, Symbol)]
+    variable = next((one for one in written if one in parameters), written[-1] if written else None)
+    function = next((tree for tree in reversed(functions) if variable and tree.depends_on(variable)), None)
+    if variable is None or function is None:
+        raise ReadError(
+            "`stationary` must say where a function among the givens is stationary, as `w = ...` does."
+        )
+    point = None
+    if not where.right.depends_on(variable):
+        if where.left == variable:
+            point = build.multiply(SCALE, where.right) if where.sign is Sign.PROPORTIONAL else where.right
+        elif where.left == build.power(variable, build.TWO):
+            point = build.root(where.right)
+    return Optimum(variable, function, point, () if point else (where,), constraints)

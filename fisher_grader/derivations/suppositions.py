@@ -1,280 +1,332 @@
-"""What has been supposed so far, and so where a relation may hold without being an identity."""
+"""A line that fails, but has the form of a choice, a special case or a new meaning for a name."""
 
-from collections.abc import Iterator, Set
-from enum import Enum
-from fractions import Fraction
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from fisher_grader.derivations.forms import (
-    as_column,
-    differentiated,
-    has_derivative,
-    is_bare,
-    is_one_product,
-    summands,
-    terms_within,
+from fisher_grader import symbolic
+from fisher_grader.derivations.assumptions import Ground, Stack
+from fisher_grader.derivations.names import Names, is_misshapen
+from fisher_grader.derivations.reading import Chain
+from fisher_grader.result import StepVerdict
+from fisher_grader.symbolic import (
+    PLUS_MINUS,
+    Add,
+    Derivative,
+    Function,
+    Matrix,
+    Multiply,
+    Named,
+    Number,
+    Power,
+    ReadError,
+    Relation,
+    Sign,
+    Sum,
+    Symbol,
+    Tree,
+    build,
+    derivative,
+    opened,
+    read_head,
 )
-from fisher_grader.derivations.problem import SCALE, Equation, Problem
-from fisher_grader.derivations.signs import Sign
-from fisher_grader.symbolic import Kind, Tree, Verdict, build
-from fisher_grader.symbolic.compare import equal, proportional
-from fisher_grader.symbolic.folding import fold
-from fisher_grader.symbolic.proof import factor, proves, solve
 
-Substitution = dict[str, Tree]
-_UNIT_SCALE = {SCALE.name: build.ONE}
+if TYPE_CHECKING:
+    from fisher_grader.derivations.steps import Claim
 
 
-class Ground(Enum):
-    """Why a relation holds. The value tells the student."""
-
-    IDENTITY = ""
-    CONSTRAINT = "It holds under the constraint."
-    STATIONARY = "It holds where the gradient is zero."
-    SCALE = "It holds for one choice of scale."
-    CASE = "It is taken as a special case, and does not hold in general."
-
-    @property
-    def is_general(self) -> bool:
-        return self in (Ground.IDENTITY, Ground.CONSTRAINT)
-
-
-class Suppositions:
-    def __init__(self, problem: Problem, constants: Set[str]) -> None:
-        self.values: Substitution = {}
-        """The value of each multiplier or constant, from the first relation that fixes it."""
-        self.has_open_case = False
-        """A special case has been assumed that cannot be put into later lines."""
-        self.has_assumed_sign = False
-        self._constants = constants
-        self._variable = problem.variable
-        self._problem = problem
-        self._optimum = problem.optimum
-        self._constraint: Substitution = {}
-        self._constrained_scale: Substitution = {}
-        self._chosen_scale: Substitution = {}
-        self._case: Substitution = {}
-
-    # Judging
-
-    def ground(self, equation: Equation, anywhere: bool) -> Ground | None:
-        """Why it is proved, if it is. Unless `anywhere`, holding at the stationary points is not enough."""
-        for ground, there in self._places(equation, anywhere):
-            if proves(*there.sides) if there.sign is Sign.EQUAL else factor(*there.sides):
-                return ground
-        return None
-
-    def weigh(self, equation: Equation, anywhere: bool) -> tuple[Ground, Verdict]:
-        """For what algebra leaves open, look at points. If it is false, give the refutation to report."""
-        refutations: dict[Ground, Verdict] = {}
-        for ground, there in self._places(equation, anywhere):
-            verdict = (equal if there.sign is Sign.EQUAL else proportional)(*there.sides)
-            if verdict.holds or (verdict.holds is None and ground is not Ground.CASE):
-                return ground, verdict
-            refutations.setdefault(ground, verdict)
-        general = refutations[Ground.IDENTITY]
-        # Failing in general is no fault in an equation for the optimum, so show that it fails there too.
-        is_plain_slip = general.slip is not None or equation.left.op == "gradient"
-        if Ground.STATIONARY in refutations and (not is_plain_slip or equation.symbols & self._constants):
-            return Ground.STATIONARY, refutations[Ground.STATIONARY]
-        return Ground.IDENTITY, general
-
-    def _places(self, equation: Equation, anywhere: bool) -> Iterator[tuple[Ground, Equation]]:
-        yield Ground.IDENTITY, equation
-        if not equation.symbols.isdisjoint(self.values):
-            equation = equation.at(self.values)
-            if SCALE.name not in equation.symbols:
-                yield Ground.IDENTITY, equation
-        optimum = equation.at(self._optimum) if self._optimum and anywhere else None
-        places = [
-            (Ground.STATIONARY, optimum, self._optimum),
-            (Ground.CONSTRAINT, equation, self._constraint),
-            (Ground.STATIONARY, optimum, self._constrained_scale),
-            (Ground.SCALE, optimum, self._chosen_scale),
-            (Ground.CASE, equation, self._case),
-            (Ground.CASE, optimum, self._case),
-        ]
-        for ground, there, substitution in places:
-            if there and substitution:
-                yield ground, there.at(substitution)
-
-    def vanishes(self, tree: Tree) -> bool:
-        """Whether this holds a derivative and is zero at the stationary points, as a Lagrangian's is."""
-        if not (self._optimum and has_derivative(tree)):
-            return False
-        if any(function.symbols & self._constants for function in differentiated(tree)):
-            return True
-        return proves(tree.substitute(self.values).substitute(self._optimum), build.ZERO)
-
-    def is_parallel_at_optimum(self, equation: Equation) -> bool:
-        """Whether only its scalars are wrong."""
-        first, *rest = (
-            term for side in equation.at(self.values, self._optimum).sides for term in summands(side)
-        )
-        return all(factor(first, term) for term in rest)
-
-    # Multipliers and constants
-
-    def fix(self, equation: Equation, name: str, anywhere: bool) -> Ground | None:
-        """Give a constant the value that makes the equation hold, if one does."""
-        equation = equation.at(self.values)
-        places = [] if SCALE.name in equation.symbols else [(Ground.IDENTITY, equation)]
-        if self._optimum and anywhere:
-            places.append((Ground.STATIONARY, equation.at(self._optimum)))
-        for ground, there in places:
-            if value := _solution(there, name):
-                self.values = {other: tree.substitute({name: value}) for other, tree in self.values.items()}
-                self.values[name] = value
-                return ground
-        return None
-
-    def fix_term_by_term(self, equation: Equation, names: Set[str]) -> bool:
-        """Give values to the constants of a side such as αu + βv, from the like terms of the other side."""
-        formula, pattern = sorted(equation.sides, key=lambda side: len(side.symbols & names))
-        before = dict(self.values)
-        for term in summands(pattern):
-            like = next((part for part in terms_within(formula) if factor(term, part)), None)
-            if like and (free := term.symbols & names):
-                self.fix(Equation(term, like), min(free), anywhere=False)
-        if self.ground(equation, anywhere=False):
-            return True
-        self.values = before
+def may_be_renamed(names: Names, text: str, old: Tree | None, new: Tree | None, place: int) -> bool:
+    """Whether `name = formula` gives a letter of the setting, or an entry such as w_1, a meaning of its
+    own.
+    """
+    head = read_head(text)
+    if head is None or old is None or new is None or not new.symbols or head.name in names.own:
         return False
+    if not names.context.knows(head.name):
+        return old.shape != new.shape or old.indices != new.indices or head.name[-1].isdigit()
+    if isinstance(old, Symbol) and not names.problem.goal.depends_on(old) and old not in names.unknowns:
+        is_given = any(one.depends_on(old) and old not in one.arguments for one in names.problem.definitions)
+        return not is_given and not new.depends_on(old) and head.name not in names.guessed
+    if old.shape == new.shape:
+        return False
+    # With another shape, later lines show whether the new meaning is meant.
+    with suppress(ReadError):
+        renamed = names.context.define(text, new)
+        later = (member for chain in names.chains[place + 1 :] for member in chain.members)
+        return any(is_misshapen(names.context, one) and not is_misshapen(renamed, one) for one in later)
+    return False
 
-    def learn(self, equation: Equation) -> None:
-        """After λ = J(w), λ is that everywhere, and not only at the stationary points."""
-        name, formula = equation.left.label, equation.right
-        if equation.sign is Sign.EQUAL and name in self.values and self._variable in formula.nodes:
-            is_explicit = formula.symbols.isdisjoint(self._constants)
-            if is_explicit and proves(*equation.at(self.values, self._optimum).sides):
-                self.values[name] = formula
 
-    def drifted_constant(self, equation: Equation) -> str:
-        """A constant that would make this hold by taking in a sign or a 2, or by turning upside down."""
-        for name in sorted(equation.symbols & self.values.keys()):
-            others = {other: value for other, value in self.values.items() if other != name}
-            if new := _solution(equation.at(others, self._optimum), name):
-                old = self.values[name].substitute(self._optimum)
-                ratios = (
-                    factor(old, new),
-                    self._is_bare_multiple(equation) and factor(build.inverse(old), new),
-                )
-                if any(ratio and ratio.op == "number" for ratio in ratios):
-                    return name
-        return ""
-
-    def reuses_constant(self, equation: Equation) -> Ground | None:
-        """Whether a letter that has been used now stands for just "some scalar"."""
-        if not self._is_bare_multiple(equation):
-            return None
-        (name,) = equation.symbols & self._constants
-        places = [(Ground.IDENTITY, equation), (Ground.SCALE, equation.at(self._optimum))]
-        values = ((ground, _solution(there, name)) for ground, there in places)
-        return next((ground for ground, value in values if value and value.symbols), None)
-
-    def gives_direction(self, equation: Equation) -> bool:
-        """Whether it is like w = λS⁻¹d, and says only which way the variable points."""
-        has_fixed_side = any(self._variable not in side.nodes for side in equation.sides)
-        return has_fixed_side and self._is_bare_multiple(equation)
-
-    def _is_bare_multiple(self, equation: Equation) -> bool:
-        """Whether one constant is the only scalar in it."""
-        names, nodes = equation.symbols & self._constants, [*equation.left.walk(), *equation.right.walk()]
-        if len(names) != 1 or equation.left.is_scalar or build.IDENTITY in nodes:
-            return False
-        return all(node.symbols == names for node in nodes if node.is_scalar and node.symbols)
-
-    # Scale
-
-    def constrain(self, equation: Equation, is_announced: bool = False) -> bool:
-        """Take in a constraint that fixes the scale: wᵀw = 1, or if words announce one, even wᵀw = wᵀd."""
-        variable = self._problem.scalable
-        if variable is None or not all(side.is_scalar for side in equation.sides):
-            return False
-        terms = summands(fold(build.subtract(*equation.sides), frozenset()))
-        size = build.add(*(term for term in terms if term.symbols))
-        level = build.negate(build.add(*(term for term in terms if not term.symbols)))
-        degree = 0 if level.is_zero else _degree(size, variable)
-        if not degree and is_announced:
-            level, size = sorted(equation.sides, key=lambda side: _degree(side, variable))
-            degree = int((_degree(level, variable), _degree(size, variable)) == (1, 2))
-        if not degree:
-            return False
-        stretch = build.power(build.divide(level, size), build.number(Fraction(1, degree)))
-        self._constraint = {variable.label: build.multiply(stretch, variable)}
-        self._constrained_scale = {SCALE.name: stretch.substitute(self._optimum).substitute(_UNIT_SCALE)}
-        return True
-
-    def ties_constants(self, equation: Equation) -> bool:
-        """Whether it is like α = λ: it has nothing but constants, and only one side grows with the scale."""
-        if not (self._problem.has_free_scale and equation.symbols <= self._constants):
-            return False
-        left, right = equation.at(self.values, self._optimum).sides
-        return _degree(left, SCALE) != _degree(right, SCALE) and not right.is_zero
-
-    def choose_scale(self, equation: Equation) -> bool:
-        """Take in a solution with its scalars dropped, such as w = S⁻¹d."""
-        variable, (left, right) = self._variable, equation.sides
-        if not (variable and self._problem.has_free_scale) or left.is_scalar or left.shape != right.shape:
-            return False
-        point = self._optimum[variable.label]
-        if proves(right, point.substitute(_UNIT_SCALE)) and proves(
-            equation.at(self.values, self._optimum).left, point
+def supposed(
+    stack: Stack,
+    names: Names,
+    earlier: list["Claim"],
+    chain: Chain,
+    claim: "Claim",
+    relation: Relation,
+    start: Tree | None,
+) -> "Claim | None":
+    """The claim's verdict, if it may be a supposition. Later lines are then tried under it."""
+    if _applies_a_rule(names, relation) and len(chain.links) == 1:
+        return replace(
+            claim, verdict=StepVerdict.ASSUMED, message="This is a special case.", ground=Ground.CASE
+        )
+    if not relation.fits:
+        return None
+    if _holds_nearly_always(stack, relation):
+        return replace(
+            claim,
+            verdict=StepVerdict.ASSUMED,
+            message="This leaves out a degenerate case.",
+            ground=Ground.CASE,
+        )
+    if (
+        stack.cases
+        and not _starts_anew(names, stack.cases[-1].line, claim)
+        and symbolic.agrees(stack.cases[-1].at(relation), stack.cases[-1].facts) is None
+    ):
+        return _doubted(claim, f"It could not be checked in the case of line {stack.cases[-1].line}.")
+    if chain.is_led and chain.words > 3 and not relation.left.is_scalar and not relation.has(Derivative):  # noqa: SIM102
+        if any(
+            stack.fix(one, relation, bool(stack.optimum))
+            for one in names.unknowns
+            if relation.depends_on(one)
         ):
-            self._chosen_scale = _UNIT_SCALE
-            return True
-        if has_derivative(left) or has_derivative(right) or len(equation.symbols & self._constants) > 1:
-            return False
-        fixed, varying = sorted(map(as_column, equation.sides), key=lambda side: variable in side.nodes)
-        if variable in fixed.nodes or _degree(varying, variable) != 1 or factor(varying, fixed):
-            return False
-        scale = factor(*Equation(varying, fixed).at(self.values, self._optimum, _UNIT_SCALE).sides)
-        if scale:
-            self._chosen_scale = {SCALE.name: scale}
-        return scale is not None
-
-    # Special cases
-
-    def assume_case(self, left: Tree, right: Tree) -> bool:
-        """Take in the likes of n₀ = n₁, c = −1, wᵀd = 0 and "put w = cw"."""
-        is_free = left.op == "symbol" and not left.indices and left.label not in self._constants
-        if is_free and right.op == "multiply" and right.args.count(left) == 1:
-            return all(other.is_scalar for other in right.args if other != left)
-        if is_free and (not right.symbols or (right.op == "symbol" and self._variable not in (left, right))):
-            return self._substitute(left, right)
-        if left == self._problem.spare_scalar and left.label not in right.symbols:
-            return self._substitute(left, right)
-        if is_bare(left) and not right.symbols and not has_derivative(left):
-            is_case = right.is_zero or len(left.args) < 2
-            # A scalar is set to zero only to rule that case out.
-            self.has_open_case |= is_case and not (right.is_zero and left.is_scalar)
-            return is_case
-        return right.is_zero and left.is_scalar and is_one_product(left) and not _is_number(left)
-
-    def _substitute(self, symbol: Tree, value: Tree) -> bool:
-        value = build.multiply(value, symbol) if value.is_zero else value
-        if value.shape != symbol.shape or symbol.kind is Kind.COUNT:
-            fits = build.fit(symbol.shape, value.shape) is not None
-            self.has_open_case |= fits
-            return fits
-        self._case = {name: tree.substitute({symbol.label: value}) for name, tree in self._case.items()}
-        self._case[symbol.label] = value
-        return True
-
-
-def _solution(equation: Equation, name: str) -> Tree | None:
-    value = solve(*equation.sides, build.symbol(name, Kind.NONZERO))
-    return None if value is None or proves(value, build.ZERO) else value
-
-
-def _degree(tree: Tree, variable: Tree) -> int:
-    """1 or 2 if the tree is homogeneous of that degree in the variable, and otherwise 0."""
-    doubled = tree.substitute({variable.label: build.multiply(build.TWO, variable)})
-    degrees = (
-        n for n in (1, 2) if doubled != tree and proves(doubled, build.multiply(build.number(2**n), tree))
+            return _doubted(claim, "It holds only if a constant takes a new value.")
+    before = [one for one in earlier if one.place == claim.place and one.verdict is not StepVerdict.DEFINED]
+    opens = not before and bool(chain.first)
+    if relation.sign is not Sign.EQUAL:
+        return _side_condition(
+            stack,
+            claim,
+            relation,
+            opens
+            or (
+                claim.relation is not None and chain.links[-1].line == claim.line and isinstance(start, Named)
+            ),
+        )
+    if found := _choice_of_scale(stack, names, claim, relation, start, chain):
+        return found
+    if relation.has(Derivative):
+        if (
+            stack.optimum
+            and stack.may_hold(relation, stack.optimum)
+            and not stack.may_hold(build.equation(relation.left, build.ZERO), stack.optimum)
+        ):
+            return _doubted(claim, "This formula for a derivative holds at the optimum only.")
+        return (
+            _doubted(claim, "∇ may be taken by another variable.")
+            if _holds_by_another(stack, names, relation)
+            else None
+        )
+    left, right, optimum = relation.left, relation.right, stack.problem.optimum
+    is_variable = bool(optimum and relation.depends_on(optimum.variable))
+    is_example = (
+        _is_number(right) and not (isinstance(right, Number) and right.value in (0, 1)) and right.has(Number)
     )
-    return next(degrees, 0)
+    goes_on = bool(before) and all(one.verdict is StepVerdict.ASSUMED and not one.fails for one in before)
+    if goes_on and (isinstance(left, Symbol) or _is_number(right)) and not is_variable:
+        return _case(stack, claim, relation)
+    if not opens:
+        return None
+    if isinstance(left, Symbol) and not left.indices and not right.depends_on(left):
+        is_plain = _is_number(right) or isinstance(right, Symbol) or left.label in names.guessed
+        if left in names.unknowns:
+            if right.is_zero or (_is_number(right) and optimum and optimum.has_free_scale):
+                held = [
+                    one.relation
+                    for one in earlier
+                    if one.ground is Ground.OPTIMUM and one.relation and one.relation.depends_on(left)
+                ]
+                return _case(stack, claim, relation, *held[:1])
+        elif optimum and left == optimum.variable:
+            return _case(stack, claim, relation, is_sure=False) if right.has(Matrix) else None
+        elif not any(right.depends_on(one) for one in names.unknowns) and (is_plain or left.is_scalar):
+            return _case(stack, claim, relation)
+    if is_example and chain.words and not (optimum and left == optimum.variable):
+        return _case(stack, claim, relation)
+    if _is_normalisation(stack, relation):
+        return _case(stack, claim, relation)
+    if right.is_zero and is_variable and optimum and not optimum.variable.is_scalar:
+        return _case(stack, claim, relation) if left.is_scalar and not isinstance(opened(left), Add) else None
+    if (
+        right.is_zero
+        and chain.words
+        and not is_variable
+        and left.shape.is_vector
+        and isinstance(left, Named | Add | Sum)
+    ):
+        return _case(stack, claim, relation, is_sure=False)
+    return _other_meaning(names, claim, chain, relation)
+
+
+def _applies_a_rule(names: Names, relation: Relation) -> bool:
+    """A rule in a letter of its own is put to use, as in "take A = S, and then A = B"."""
+    left = relation.left
+    is_letter = isinstance(left, Symbol) and left.label in names.guessed
+    is_letter = is_letter or (
+        isinstance(left, Named)
+        and not names.problem.context.knows(left.name)
+        and isinstance(left.body, Symbol | Named)
+    )
+    return is_letter and relation.sign is Sign.EQUAL and isinstance(relation.right, Symbol | Named)
+
+
+def _holds_nearly_always(stack: Stack, relation: Relation) -> bool:
+    """Such as wᵀSw > 0 or rank(ddᵀ) = 1, which fail only at a zero vector."""
+    if relation.sign.is_strict:
+        weak = Relation(
+            Sign(relation.sign.translate(str.maketrans("<>≺≻", "≤≥⪯⪰"))), relation.left, relation.right
+        )
+        is_seen = symbolic.agrees(relation, stack.problem.facts) and not stack.problem.same(
+            relation.left, relation.right
+        )
+        return bool(is_seen) and any(
+            stack.verdict(weak, world).holds for world in stack.worlds() if world.ground is not Ground.CASE
+        )
+    has_rank = any(isinstance(node, Function) and node.name == "rank" for node in relation.nodes)
+    return (
+        has_rank
+        and relation.sign is Sign.EQUAL
+        and _is_number(relation.right)
+        and stack.problem.same(relation.left, relation.right)
+    )
+
+
+def _starts_anew(names: Names, line: int, claim: "Claim") -> bool:
+    return any(chain.starts_block and line < chain.line <= claim.line for chain in names.chains)
+
+
+def _case(stack: Stack, claim: "Claim", relation: Relation, *also: Relation, is_sure: bool = True) -> "Claim":
+    stack.suppose(claim.line, relation, *also)
+    if not is_sure:
+        return _doubted(claim, "It does not hold in general, so it is taken as an assumption.")
+    return replace(claim, verdict=StepVerdict.ASSUMED, message="This is a special case.", ground=Ground.CASE)
+
+
+def _doubted(claim: "Claim", message: str) -> "Claim":
+    return replace(claim, verdict=StepVerdict.UNDECIDED, message=message, fails=True)
 
 
 def _is_number(tree: Tree) -> bool:
-    value = factor(build.ONE, tree)
-    return value is not None and value.op == "number"
+    return not tree.symbols
+
+
+def _side_condition(stack: Stack, claim: "Claim", relation: Relation, opens: bool) -> "Claim | None":
+    """Such as wᵀd ≠ 0 or c > 0, which hold at some points and not at others."""
+    if relation.sign is Sign.PROPORTIONAL or stack.problem.same(relation.left, relation.right):
+        return None
+    is_bound = isinstance(relation.left, Symbol) or (
+        opens and _is_number(relation.right) and relation.left.is_scalar
+    )
+    if relation.sign is Sign.UNEQUAL:
+        return replace(
+            claim, verdict=StepVerdict.ASSUMED, message="This is a side condition.", ground=Ground.CASE
+        )
+    if not is_bound or not (_is_number(relation.right) or isinstance(relation.right, Symbol)):
+        return None
+    return _case(stack, claim, relation, is_sure=isinstance(relation.left, Symbol))
+
+
+def _is_normalisation(stack: Stack, relation: Relation) -> bool:
+    """Such as ‖w‖ = 1, whose left side grows with the length of one free vector and ignores its sign."""
+    left, same = relation.left, stack.problem.same
+    if relation.right != build.ONE or isinstance(left, Add):
+        return False
+    for vector in (one for one in left.symbols if one.shape.is_vector and not one.subscripts):
+        opposite, double = (
+            left.substitute({vector: build.multiply(k, vector)}) for k in (build.MINUS_ONE, build.TWO)
+        )
+        if same(left, opposite) and not same(left, double):
+            return True
+    return False
+
+
+def _choice_of_scale(
+    stack: Stack, names: Names, claim: "Claim", relation: Relation, start: Tree | None, chain: Chain
+) -> "Claim | None":
+    """Where only a direction is asked for, one constraint may fix the length, and scalars may go."""
+    optimum = stack.problem.optimum
+    if not (optimum and optimum.has_free_scale and stack.optimum):
+        return None
+    chosen = replace(
+        claim, verdict=StepVerdict.ASSUMED, message="This is a choice of scale.", ground=Ground.OPTIMUM
+    )
+    left, right = relation.left, relation.right
+    if left.is_scalar:
+        if _bases(left) & _bases(right) or not stack.choose_scale(relation):
+            return None
+        if not any(relation.depends_on(one) for one in names.unknowns):
+            stack.constraints += (relation,)
+        return replace(chosen, ground=Ground.CONSTRAINT)
+    has_unknowns = any(right.depends_on(one) for one in names.unknowns)
+    is_answer = start == optimum.variable and not right.depends_on(optimum.variable) and not has_unknowns
+    is_bare = not any(node.is_scalar and node.symbols for side in (left, right) for node in side.walk())
+    if right.is_zero or relation.has(Derivative) or not (is_answer or is_bare):
+        return None
+    along = Relation(
+        Sign.PROPORTIONAL, optimum.variable if is_answer else left, right.substitute({PLUS_MINUS: build.ONE})
+    )
+    if (stack.may_hold(along, stack.everywhere) and not is_answer) or not stack.verdict(
+        along, stack.optimum
+    ).holds:
+        return None
+    if is_answer:
+        stack.suppose(claim.line, Relation(Sign.EQUAL, optimum.variable, along.right))
+    return replace(chosen, relation=along)
+
+
+def _bases(tree: Tree) -> set[Tree]:
+    """The factors of a side. Nobody states a constraint that has one in common, as (wᵀd)² = wᵀd does."""
+    if isinstance(tree, Power):
+        return _bases(tree.base)
+    if isinstance(tree, Multiply) and all(factor.is_scalar for factor in tree.factors):
+        return set().union(*map(_bases, tree.factors))
+    return {tree} if tree.symbols else set()
+
+
+def _holds_by_another(stack: Stack, names: Names, relation: Relation) -> bool:
+    """After v = Aw, a bare ∇ may be by v. And λ = J(w) may be meant as a constant."""
+    left = relation.left
+    if not isinstance(left, Derivative):
+        return False
+    own = [node for node in left.expression.nodes if isinstance(node, Named) and node.name in names.own]
+    for name in own:
+        with suppress(ReadError):
+            if name.shape == left.variable.shape:
+                other: Tree = derivative(left.expression, name)
+            elif name.is_scalar and name != left.expression and not name.indices:
+                chained = build.multiply(derivative(left.expression, name), derivative(name, left.variable))
+                other = build.subtract(left, chained)
+            else:
+                continue
+            if stack.may_hold(Relation(Sign.EQUAL, other, relation.right), stack.everywhere):
+                return True
+    return False
+
+
+def _other_meaning(names: Names, claim: "Claim", chain: Chain, relation: Relation) -> "Claim | None":
+    """A function may be written in a new variable or up to a constant, and an idle name may be used again."""
+    head, left = read_head(chain.first), relation.left
+    if head is None or not isinstance(left, Named):
+        return None
+    optimum = names.problem.optimum
+    is_given = head.name not in names.own
+    is_moved = is_given and any(isinstance(one, Named) and one.name in names.own for one in left.arguments)
+    is_idle = (
+        not is_given
+        and not names.is_used_after(head, claim.place)
+        and (chain.words > 0 or bool(names.guessed & names.own))
+    )
+    is_scaled = bool(optimum and left == optimum.function) and any(
+        names.problem.same(build.multiply(build.number(k), one), other)
+        for k in (2, -1, -2)
+        for one, other in ((left, relation.right), (relation.right, left))
+    )
+    if not (is_moved or is_idle or is_scaled):
+        return None
+    if not is_scaled:
+        names.guessed.add(head.name)
+    else:
+        names.define(chain.first, chain.links[0].member, claim.place)
+    return _doubted(claim, f"This gives {head.name} another meaning.")

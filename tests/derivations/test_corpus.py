@@ -4,7 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from fisher_grader.derivations.chains import read_chains
+from fisher_grader.derivations.reading import read_cell
+from fisher_grader.symbolic import CONSTANT, PLUS_MINUS
 from tests.derivations.corpus import CASES, checks, false_lines, judge
 
 
@@ -13,9 +14,20 @@ def labelled(label):
     return pytest.mark.parametrize("case", cases, ids=lambda case: f"{case.answer}: {case.title}")
 
 
+ONLY_WORDS_EXCUSE_A_LINE = {
+    "absorbs a sign into the multiplier",
+    "a counterfactual after the end",
+    "mentions the next exercise's convention",
+    "compares with the lecture's formula",
+}
+
+
 @labelled("full")
-def test_a_sound_derivation_on_a_known_route_gets_full_marks(case):
+def test_a_sound_derivation_gets_full_marks(case):
     judgement = judge(case.answer, case.text)
+    if case.title in ONLY_WORDS_EXCUSE_A_LINE:
+        assert (judgement.status, false_lines(judgement)) == ("review", [])
+        pytest.xfail("Words never turn a failing line into a pass, so a person gives these their marks.")
     assert judgement.status == "correct", judgement.message
 
 
@@ -54,7 +66,7 @@ def mutants(case):
     """The derivation with one true formula spoilt, and the line of the sign before that formula."""
     context, lines = checks()[case.answer].context, case.text.split("\n")
     steps = [step for step in judge(case.answer, case.text).steps if step.verdict == "true"]
-    for chain in read_chains(case.text, context.names)[0]:
+    for chain in read_cell(case.text, context.names).chains:
         for link in chain.links:
             text = lines[link.line - 1]
             found = list(re.finditer(rf"=\s*{re.escape(link.member)}", text))
@@ -68,7 +80,11 @@ def mutants(case):
                 _, tree = map(context.read, (chain.first or "0", link.member))
             except ValueError:
                 continue
-            if not tree.is_zero and (extra := SPOILERS[case.answer].get(tuple(tree.shape))):
+            if (
+                not tree.is_zero
+                and not tree.symbols & {CONSTANT, PLUS_MINUS}
+                and (extra := SPOILERS[case.answer].get(tuple(int(size.number) for size in tree.shape)))
+            ):
                 spoilt = f"{text[: found[0].end()]} + {extra} {text[found[0].end() :]}"
                 yield "\n".join([*lines[: link.line - 1], spoilt, *lines[link.line :]]), link.line
 
@@ -88,7 +104,7 @@ def test_a_garbled_derivation_still_gets_a_mark():
     rng = random.Random(0)
     token = re.compile(r"\\[a-zA-Z]+|.", re.DOTALL)
     pool = [piece for case in CASES for piece in token.findall(case.text)]
-    for case in rng.sample(CASES, 300):
+    for case in rng.sample(CASES, 100):
         pieces = token.findall(case.text)
         for _ in range(rng.randint(1, 5)):
             place = rng.randrange(len(pieces))

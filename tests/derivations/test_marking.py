@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 import sympy
 
-from fisher_grader.derivations.cell import MAX_CHARACTERS
 from fisher_grader.derivations.marking import MAX_RELATIONS
+from fisher_grader.derivations.reading.cell import MAX_CHARACTERS
 from fisher_grader.submission import Submission
 from tests.derivations.corpus import false_lines, judge, verdicts
 from tests.notebooks import markdown, notebook
@@ -72,10 +72,10 @@ def test_a_wrong_gradient_does_not_fix_the_multiplier():
     [
         ("So", "partial"),
         ("With a little care over the constants we have", "review"),
-        ("Renaming,", "correct"),
+        ("Renaming the constant as we go,", "review"),
     ],
 )
-def test_a_multiplier_may_change_its_value_only_if_words_say_so(line, words, status):
+def test_words_can_send_a_changed_multiplier_to_a_person_but_never_pass_it(line, words, status):
     working = r"$\nabla L = 2 S_B w - 2 \lambda S_W w = 0$"
     ending = r"$S_B w \propto d$, $w \propto S_W^{-1} d$"
     assert judge(GRADIENT, lines(LAGRANGIAN, working, f"{words} ${line}$", ending)).status == status
@@ -86,22 +86,60 @@ def test_each_kind_of_relation_gets_its_verdict():
     assert verdicts(judge(GRADIENT, text)) == ["assumed", "defined", "true", "unread", "false"]
 
 
-def test_work_that_breaks_off_gets_its_milestones_and_is_told_the_next():
+def test_work_that_breaks_off_gets_part_marks_and_is_told_what_is_left():
     judgement = judge(GRADIENT, lines(LAGRANGIAN, r"$S_B w = \lambda S_W w$"))
-    assert (judgement.status, judgement.share) == ("partial", Fraction(1, 2))
-    assert judgement.message == "What is there holds. Still to do: show which way S_B w points."
+    assert (judgement.status, judgement.share) == ("partial", Fraction(2, 3))
+    assert judgement.message == "What is there holds. Still to do: solving for the goal."
 
 
-def test_the_goal_alone_earns_nothing_and_is_pointed_at_the_first_route():
+def test_the_goal_alone_earns_nothing_and_is_told_what_it_takes():
     judgement = judge(SCATTER, r"Clearly $S_B = \frac{n_0 n_1}{n} d d^\top$.")
     assert (judgement.status, judgement.share) == ("incorrect", 0)
-    assert "distance from the overall mean" in judgement.message
+    assert "the definition of d, n and μ, multiplying out" in judgement.message
 
 
-def test_one_unread_line_keeps_a_complete_derivation_from_full_marks():
-    text = r"$J(cw) = \frac{c^2 (w^T d)^2}{c^2 w^T S_W w} = J(w)$, $\oint w = 1$"
-    judgement = judge("proof_scale", text)
-    assert (judgement.status, judgement.share) == ("review", Fraction(2, 3))
+def test_each_line_is_given_its_reason():
+    text = lines(r"$\sum_k n_k \mu_k = n \mu$", r"$\sum_k n_k (\mu_k - \mu) = n \mu - n \mu$", "$= 0$")
+    messages = [step.message for step in judge("proof_dependency", text).steps]
+    assert messages[0] == "By the definition of μ and cancelling."
+    assert messages[2] == "By collecting terms."
+
+
+def test_the_step_that_skips_too_much_is_pointed_at():
+    judgement = judge("proof_scale", lines("$$J(cw)", r"= \frac{((cw)^T d)^2}{(cw)^T S_W (cw)}", "= J(w)$$"))
+    assert (judgement.status, judgement.share) == ("review", 0)
+    assert judgement.message.startswith("Line 3 skips too much")
+
+
+SOUND = r"$J(cw) = \frac{c^2 (w^T d)^2}{c^2 w^T S_W w} = J(w)$"
+
+
+def test_an_unread_line_that_nothing_rests_on_costs_nothing():
+    judgement = judge("proof_scale", SOUND + r", $\oint w = 1$")
+    assert (judgement.status, verdicts(judgement)[-1]) == ("correct", "unread")
+
+
+def test_an_unread_member_in_the_middle_of_the_chain_goes_to_a_person():
+    assert judge("proof_scale", SOUND.replace("= J(w)", r"= \oint w = J(w)")).status == "review"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SOUND.replace("= J(w)", "= J(w) = 7"),
+        SOUND + " Hence $J(cw) > J(w)$.",
+        SOUND + " As we were taught, $J(cw) = c^2 J(w)$.",
+        r"$J(cw) = J(w) + 0 \cdot c^2 (w^T d)^2 + 0 \cdot c^2 w^T S_W w = J(w)$",
+    ],
+)
+def test_neither_a_sound_start_nor_the_right_terms_excuse_the_rest(text):
+    assert judge("proof_scale", text).status != "correct"
+
+
+@pytest.mark.parametrize(("answer", "status"), [("S_W^{-1} d", "correct"), ("S_W d", "partial")])
+def test_a_conclusion_in_a_sentence_is_checked(answer, status):
+    text = lines(LAGRANGIAN, r"$S_B w = \lambda S_W w$", f"So the best direction is ${answer}$.")
+    assert judge(GRADIENT, text).status == status
 
 
 def test_a_photograph_goes_to_a_person():

@@ -1,11 +1,11 @@
 import pytest
 
-from fisher_grader.derivations.chains import read_chains
+from fisher_grader.derivations.reading import read_cell
 
 
 def relations(source):
     """Each chain that has a sign, without its spaces."""
-    chains, _ = read_chains(source, {"a", "b", "c", "d"})
+    chains = read_cell(source, {"a", "b", "c", "d"}).chains
     written = (
         "".join([chain.first, *(link.written + link.member for link in chain.links)])
         for chain in chains
@@ -66,12 +66,12 @@ def test_relations_that_share_a_line_are_kept_apart(source):
 
 def test_an_underbrace_states_a_relation_of_its_own():
     assert relations(r"$a = \underbrace{b + c}_{d} + \underbrace{c}_{\text{scalar}}$") == [
-        "b+c=:d",
-        "a=b+c+c",
+        "b+c≔d",
+        "a={b+c}+{c}",
     ]
 
 
 def test_a_relation_is_on_the_line_of_its_sign_whatever_is_dropped_above_it():
     source = "<!-- a\ncomment -->\n$\\def\\x{a\n+ b}$\n$$\n\\underbrace{\\x}_{\n\\text{sum}}\n= c\n= d$$"
-    (chain,) = (chain for chain in read_chains(source, "abcd")[0] if chain.links)
+    (chain,) = (chain for chain in read_cell(source, "abcd").chains if chain.links)
     assert [link.line for link in chain.links] == [8, 9]

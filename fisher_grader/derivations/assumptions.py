@@ -1,0 +1,198 @@
+"""The stack of what a line may take for granted: the givens, then constraints, the optimum and special
+cases.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+from fisher_grader import symbolic
+from fisher_grader.derivations.problem import SCALE, Problem, residual
+from fisher_grader.symbolic import (
+    CONSTANT,
+    PLUS_MINUS,
+    Facts,
+    Kind,
+    ReadError,
+    Relation,
+    Sign,
+    Symbol,
+    Tree,
+    Verdict,
+    build,
+)
+
+_MOST_CASES = 3
+"""How many of the latest special cases are tried."""
+_SQUARE = Symbol("square of the unknown", Kind.POSITIVE)
+
+
+class Ground(IntEnum):
+    EVERYWHERE = 0
+    CONSTRAINT = 1
+    OPTIMUM = 2
+    CASE = 3
+
+
+@dataclass(frozen=True)
+class World:
+    """Values for some symbols, and facts about the others."""
+
+    ground: Ground
+    facts: Facts
+    values: Mapping[Symbol, Tree] = field(default_factory=dict)
+    line: int = 0
+    """Where a special case starts."""
+
+    def at(self, relation: Relation) -> Relation:
+        left, right = (side.substitute(self.values) for side in (relation.left, relation.right))
+        return Relation(relation.sign, left, right)
+
+    def fixing(self, symbol: Symbol, value: Tree) -> "World":
+        known = {symbol: value.substitute({old: to for old, to in self.values.items() if old != symbol})}
+        values = {old: to.substitute(known) for old, to in self.values.items()}
+        facts = tuple(
+            replace(self, values=known).at(fact) if fact.depends_on(symbol) else fact for fact in self.facts
+        )
+        return replace(self, facts=facts, values=values | known)
+
+    def assuming(self, *facts: Relation) -> "World":
+        return replace(self, facts=(*self.facts, *map(self.at, facts)))
+
+
+class Stack:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.everywhere = World(Ground.EVERYWHERE, problem.facts)
+        self.constraints: Facts = ()
+        self.optimum: World | None = None
+        self.cases: list[World] = []
+        if optimum := problem.optimum:
+            self.constraints = optimum.constraints
+            self.optimum = World(Ground.OPTIMUM, problem.facts + optimum.facts)
+            if optimum.point:
+                self.optimum = self.optimum.fixing(optimum.variable, optimum.point)
+            for constraint in optimum.constraints:
+                if not self.choose_scale(constraint) and not optimum.point:
+                    self.optimum = self.optimum.assuming(constraint)
+
+    def worlds(self) -> Iterator[World]:
+        """From the one that assumes least."""
+        yield self.everywhere
+        if self.constraints:
+            yield replace(self.everywhere.assuming(*self.constraints), ground=Ground.CONSTRAINT)
+        if self.optimum:
+            yield self.optimum
+        for case in reversed(self.cases[-_MOST_CASES:]):
+            yield case
+            if self.optimum and self.problem.optimum and self.problem.optimum.variable not in case.values:
+                world = replace(self.optimum, ground=Ground.CASE, line=case.line)
+                for symbol, value in case.values.items():
+                    world = world.fixing(symbol, value)
+                yield from (
+                    [world]
+                    if case.values and not any(value.is_zero for value in case.values.values())
+                    else []
+                )
+
+    def verdict(self, relation: Relation, world: World) -> Verdict:
+        return self.problem.context.assuming(*(f for f in world.facts if f not in self.problem.facts)).check(
+            world.at(relation)
+        )
+
+    def may_hold(self, relation: Relation, world: World) -> bool:
+        """A quick look, which errs only towards yes. In a special case it must be seen to hold."""
+        try:
+            there = world.at(relation)
+        except ReadError:
+            return False
+        if there.symbols & {CONSTANT, PLUS_MINUS}:
+            return self.verdict(relation, world).holds is not False
+        if there.sign is Sign.EQUAL and world.ground is not Ground.CASE:
+            values = [self.problem.value(side, world.facts) for side in (there.left, there.right)]
+            if values[0] == values[1]:
+                return True
+        found = symbolic.agrees(there, world.facts)
+        return found is True if world.ground in (Ground.CASE, Ground.CONSTRAINT) else found is not False
+
+    def is_free(self, symbol: Symbol) -> bool:
+        return symbol not in (self.optimum or self.everywhere).values
+
+    def fix(self, symbol: Symbol, relation: Relation, at_optimum: bool) -> World | None:
+        """Give an unknown scalar the value that makes the relation hold, and say in which world it does."""
+        world = self.optimum if at_optimum else self.everywhere
+        if world is None:
+            return None
+        freed = replace(world, values={old: to for old, to in world.values.items() if old != symbol})
+        if (value := self._solution(freed, relation, symbol)) is None:
+            return None
+        if self.optimum:
+            self.optimum = self.optimum.fixing(symbol, value)
+        if not at_optimum:
+            self.everywhere = freed.fixing(symbol, value)
+        return self.optimum if at_optimum else self.everywhere
+
+    def choose_scale(self, relation: Relation) -> bool:
+        """Whether the optimum's length was still free, and is now chosen to meet this constraint."""
+        optimum = self.problem.optimum
+        if not (
+            optimum and self.optimum and SCALE in self.optimum.values.get(optimum.variable, build.ONE).symbols
+        ):
+            return False
+        return relation.left.is_scalar and self.fix(SCALE, relation, at_optimum=True) is not None
+
+    def suppose(self, line: int, relation: Relation, *also: Relation) -> None:
+        """Open a special case. Suppositions on one line add up."""
+        last = self.cases[-1] if self.cases else None
+        adds_up = (
+            last
+            and last.line == line
+            and relation.left not in (*last.values, *(one.left for one in last.facts))
+        )
+        world = self.cases.pop() if adds_up else self.everywhere
+        world, left = replace(world, ground=Ground.CASE, line=line), relation.left
+        with suppress(ReadError):
+            is_value = (
+                isinstance(left, Symbol)
+                and left.kind is not Kind.SIZE
+                and not relation.right.depends_on(left)
+            )
+            if isinstance(left, Symbol) and is_value and relation.sign is Sign.EQUAL:
+                world = world.fixing(left, relation.right).assuming(*also)
+            else:
+                world = world.assuming(relation, *also)
+        self.cases.append(world)
+
+    def _solution(self, world: World, relation: Relation, unknown: Symbol) -> Tree | None:
+        with suppress(ReadError):
+            there = world.at(relation)
+            for value in _roots(there, unknown, world.facts) if there.depends_on(unknown) else ():
+                fixed = world.fixing(unknown, value)
+                is_zero = self.problem.value(value, world.facts) == self.problem.value(
+                    build.ZERO, world.facts
+                )
+                there = fixed.at(relation)
+                sides = [self.problem.value(side, fixed.facts) for side in (there.left, there.right)]
+                if sides[0] == sides[1] and not (
+                    is_zero and (unknown is SCALE or not relation.left.is_scalar)
+                ):
+                    return value
+        return None
+
+
+def _roots(relation: Relation, unknown: Symbol, facts: Facts) -> Iterator[Tree]:
+    """Values that may solve an equation which is linear in the unknown, its reciprocal or its square."""
+    if relation.left == unknown and not relation.right.depends_on(unknown):
+        yield relation.right
+    if value := symbolic.solve(relation.left, relation.right, unknown, facts):
+        yield value
+    gap = residual(relation)
+    rooted = gap.substitute({unknown: build.root(_SQUARE)})
+    if gap.is_scalar and (value := symbolic.solve(rooted, build.ZERO, _SQUARE, facts)):
+        yield build.root(value)
+    # Where algebra cannot use the facts, a + λb = 0 still gives λ = −⟨b, a⟩ / ⟨b, b⟩.
+    if not gap.indices:
+        start, end = (gap.substitute({unknown: at}) for at in (build.ZERO, build.ONE))
+        slope = build.subtract(start, end)
+        yield build.divide(build.inner(slope, start), build.inner(slope, slope))

@@ -1,0 +1,121 @@
+"""The marker knows no subject: a setting, a goal and a worked solution are all that it has."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+
+from fisher_grader.assignment import BUNDLED, load_assignment
+from fisher_grader.checks import Derivation, Expression, Milestone
+from fisher_grader.errors import GraderError
+from tests.derivations.corpus import checks, false_lines, judge
+
+LEAST_SQUARES = Derivation(
+    symbols={"X": "matrix(n, p)", "y": "vector(n)", "beta": "vector(p)"},
+    givens=[r"R(\beta) = \|y - X \beta\|^2"],
+    stationary=r"\beta = (X^T X)^{-1} X^T y",
+    goal=r"X^T X \beta = X^T y",
+    solution=r"$\nabla R = 2 X^T X \beta - 2 X^T y = 0$, so $X^T X \beta = X^T y$.",
+)
+EXPANDED = r"$$R(\beta) = y^T y - 2 \beta^T X^T y + \beta^T X^T X \beta$$"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        EXPANDED + r"$$\nabla R = -2 X^T y + 2 X^T X \beta = 0 \implies X^T X \hat\beta = X^T y$$",
+        "Let r = y − Xβ. Then ∂R/∂β = −2Xᵀr, which is zero when Xᵀy = XᵀXβ.",
+    ],
+)
+def test_the_normal_equations_are_marked_from_one_solution(text):
+    judgement = judge(LEAST_SQUARES, text)
+    assert judgement.status == "correct", judgement.message
+
+
+def test_a_slip_in_the_normal_equations_is_found():
+    text = EXPANDED + "\n" + r"$$\nabla R = -2 X y + 2 X^T X \beta$$" + "\n" + r"$$X^T X \beta = X^T y$$"
+    assert false_lines(judge(LEAST_SQUARES, text)) == [2]
+
+
+def test_stating_the_normal_equations_earns_nothing():
+    judgement = judge(LEAST_SQUARES, r"$\nabla R = 0$, so $X^T X \beta = X^T y$")
+    assert judgement.status != "correct"
+    assert judgement.share == 0
+
+
+START = r"$\sum_j (x_j - m)^2 = \sum_j (x_j^2 - 2 m x_j + m^2)"
+VARIANCE = Derivation(
+    symbols={"x_i": "real"},
+    indices={"i": "n"},
+    givens=[r"m = \frac{1}{n} \sum_i x_i"],
+    goal=r"\sum_i (x_i - m)^2 = \sum_i x_i^2 - n m^2",
+    solution=r"$\sum_i (x_i - m)^2 = \sum_i x_i^2 - 2 m \sum_i x_i + n m^2 = \sum_i x_i^2 - n m^2$",
+)
+
+
+def test_scalar_algebra_is_marked_in_the_same_way():
+    whole = judge(VARIANCE, START + r" = \sum_j x_j^2 - 2 n m^2 + n m^2 = \sum_j x_j^2 - n m^2$")
+    assert whole.status == "correct", whole.message
+    assert judge(VARIANCE, START + "$").share <= Fraction(1, 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"goal": r"X \beta = y"}, "The goal does not hold"),
+        ({"goal": "y"}, "Expected a sign"),
+        ({"givens": ["y + y = 2 y"]}, "must define one name"),
+        ({"stationary": r"\beta = X^T y", "goal": r"\beta = X^T y"}, "gradient of R is not zero"),
+        ({"symbols": {"X": "tall"}}, "not a kind of symbol"),
+        ({"solution": r"$\nabla R = X^T y$"}, r"a line that is false: line 1, `\nabla R = X^T y`"),
+        ({"solution": r"$\oint R = 1$"}, "a line that is unread"),
+        ({"solution": r"So $X^T X \beta = X^T y$."}, "The solution is not complete"),
+    ],
+)
+def test_a_faulty_spec_names_its_fault(change, fault):
+    assert fault in " ".join(replace(LEAST_SQUARES, **change).faults())
+
+
+def test_a_spec_that_cannot_be_read_marks_nobody():
+    with pytest.raises(GraderError):
+        judge(replace(LEAST_SQUARES, goal="y"), "$y = y$")
+
+
+def test_a_spec_with_milestones_is_told_how_to_upgrade():
+    with pytest.raises(GraderError, match="give `solution=`"):
+        Milestone("work out the gradient", "y")
+    with pytest.raises(GraderError, match="Delete `routes`"):
+        replace(LEAST_SQUARES, routes=[])
+
+
+def test_the_specs_of_the_course_are_sound():
+    written = {name: check for name, check in checks().items() if isinstance(check, Derivation | Expression)}
+    assert len(written) >= 8
+    assert {name: check.faults() for name, check in written.items() if check.faults()} == {}
+
+
+@pytest.mark.parametrize("name", ["rank-proof", "ratio-bound", "total-scatter", "log-odds"])
+def test_the_further_proofs_can_be_picked_and_are_sound(name, tmp_path):
+    assert name not in (BUNDLED / "assignment.toml").read_text(encoding="utf-8").split("exercises = [")[1]
+    settings = f'title = "Proofs"\nsecret = "only for this test, and long enough"\nexercises = ["{name}"]\n'
+    (tmp_path / "assignment.toml").write_text(settings, encoding="utf-8")
+    (answer,) = load_assignment(tmp_path).exercise(name).answers
+    assert answer.check.faults() == []
+
+
+def test_a_route_that_a_person_accepts_is_then_open_to_all():
+    scale = replace(checks()["proof_scale"], solution=checks()["proof_scale"].solutions[0])
+    route = r"$\ln J(cw) = \ln c^2 + \ln (w^T d)^2 - \ln c^2 - \ln (w^T S_W w) = \ln J(w)$"
+    reworded = r"Logs: $\log J(cw) = \log (d^T w)^2 + \log c^2 - \log (w^T S_W w) - \log c^2 = \log J(w)$."
+    assert judge(scale, reworded).status == "review"
+    assert scale.unfit(route) is None
+    taught = scale.with_solutions([route])
+    assert judge(taught, reworded).status == "correct"
+    assert judge(taught, "$J(cw) = J(w)$").share == 0
+
+
+@pytest.mark.parametrize(
+    "text", ["$J(cw) = J(w)$", "$J(cw) = c J(w) = J(w)$", "It is plain to see that it cancels."]
+)
+def test_a_bare_false_or_wordy_answer_is_no_solution(text):
+    assert checks()["proof_scale"].unfit(text)
