@@ -207,7 +207,7 @@ def _operand(reader: "Reader", variables: list[Tree], order: int = 1, is_nabla: 
     is_closed = is_bracketed and varying[0] and (factors[0].is_scalar or count == 1)
     if (is_closed and any(varying[1:count])) or _more_follows(reader, variables, is_closed and count == 1):
         raise ReadError(_HOW_FAR)
-    if any(varying[count:]) and not is_closed:
+    if any(varying[count:]) and (not is_closed or factors[count].shape.is_column):
         raise ReadError(_HOW_FAR)
     tree = _by(build.multiply(*factors[:count]), variables)
     return build.negate(tree) if negative else tree
