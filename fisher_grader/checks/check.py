@@ -38,6 +38,17 @@ class Judgement:
     steps: tuple[Step, ...] = ()
     traceback: str = ""
     figure: Figure | None = None
+    pending: bool = False
+    """It passes all that a handout can check, and the rest is left for the real marking."""
+
+    @property
+    def passes(self) -> bool:
+        return self.pending or self.status is Status.CORRECT
+
+
+def passed(message: str, steps: tuple[Step, ...] = ()) -> Judgement:
+    """The best that a self-check can say. The message names what is left for the real marking."""
+    return Judgement(Status.REVIEW, message, steps=steps, pending=True)
 
 
 class Check(ABC):
@@ -47,6 +58,11 @@ class Check(ABC):
     """The answer is usually written in a Markdown cell."""
     manual: ClassVar[bool] = False
     """Only a person can mark it."""
+
+    @property
+    def self_check(self) -> bool:
+        """It is only the public part of a check, as a handout carries it."""
+        return False
 
     @property
     def reads(self) -> tuple[str, ...]:
