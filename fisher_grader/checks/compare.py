@@ -44,6 +44,7 @@ def misses(given: Numbers, target: Target, accuracy: Accuracy) -> Mask:
     if target.tolerance:
         return ~np.isclose(mine, true, target.tolerance.rtol, target.tolerance.atol)
     exact = given.fractions | target.whole
+    roundable = ~(exact | target.unrounded) & (accuracy is Accuracy.STATED)
     allowed = np.where(exact, _EXACT, max(_COMPUTED, 2 * given.precision)) * target.sizes
 
     def beyond(allowed: Floats) -> Mask:
@@ -51,7 +52,7 @@ def misses(given: Numbers, target: Target, accuracy: Accuracy) -> Mask:
         allowed = np.where(target.whole, np.minimum(allowed, 0.01 + 4 * DOUBLE * target.sizes), allowed)
         wrong = np.zeros(true.shape, bool)
         for part in (np.real, np.imag) if np.iscomplexobj(error) else (np.real,):
-            rounding = np.where(exact, 0, half_unit(part(true))) if accuracy is Accuracy.STATED else 0
+            rounding = np.where(roundable, half_unit(part(true)), 0)
             wrong |= ~(np.abs(part(error)) <= np.maximum(allowed, rounding))
         return wrong
 
@@ -96,7 +97,7 @@ def rounds(given: Numbers, target: Target, *, coarsely: bool = False) -> bool:
     if not is_near(given, target, 0.5 if coarsely else 0.006):
         return False
     error = np.abs(given.values.ravel() - target.values.ravel())
-    slack = np.where(target.whole, 0, rounding_slack(given, coarsely=coarsely))
+    slack = np.where(target.unrounded, 0, rounding_slack(given, coarsely=coarsely))
     return bool((error <= slack + _EXACT * target.sizes + target.in_doubles).all())
 
 

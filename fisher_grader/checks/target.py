@@ -49,6 +49,12 @@ class Target:
         return self.values.size == 1 and bool(self.whole[0])
 
     @cached_property
+    def unrounded(self) -> Mask:
+        """The entries that may not be rounded. A lone 104.0 is one, though it keeps a float's allowance."""
+        is_lone = self.values.size == 1 and self.sizes[0] < 2**53
+        return self.whole | bool(is_lone and (self.values == np.rint(self.values)).all())
+
+    @cached_property
     def sizes(self) -> Floats:
         return np.abs(self.values).ravel()
 

@@ -136,7 +136,7 @@ def test_any_rounding_to_three_digits_or_more_is_right(true, digits):
 @given(values, st.floats(-3, 3))
 def test_a_value_is_right_just_when_it_is_within_half_a_unit_of_the_third_digit(true, units):
     unit = 10.0 ** Decimal(f"{true:.9e}").adjusted() / 100
-    assume(abs(abs(units) - 0.5) > 1e-3)
+    assume(abs(abs(units) - 0.5) > 1e-3 and true % 1)
     assert (status(Number(lambda: true), true + units * unit) == Status.CORRECT) == (abs(units) < 0.5)
 
 

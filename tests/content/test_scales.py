@@ -163,6 +163,20 @@ def test_the_line_between_right_and_wrong(check, right, wrong):
     assert verdict(check, wrong).status == "incorrect"
 
 
+@pytest.mark.parametrize(
+    ("true", "value", "status"),
+    [
+        (104.0, 104, "correct"),
+        (104.0, 103.9999999, "correct"),
+        (104.0, 104.3, "incorrect"),
+        (12345.0, 12300, "incorrect"),
+        (6.02214e23, 6.02e23, "correct"),
+    ],
+)
+def test_a_whole_number_cannot_be_rounded_whatever_its_type(true, value, status):
+    assert verdict(Number(lambda: true), value).status == status
+
+
 def test_what_may_be_noise_that_cannot_be_measured_goes_to_a_person():
     turned = Array(lambda length: [length * np.cos(np.pi / 2), length], Data({"length": 2.5}))
     assert verdict(turned, [0, 2.5]).status == "review"
