@@ -91,6 +91,8 @@ class Mark(msgspec.Struct, frozen=True):
     figure: Figure | None = None
     digest: str = ""
     """Equal for identical answers, and different once the answer changes."""
+    given: str = ""
+    """The value that was marked, cut short. Empty for a written answer or a function."""
 
 
 class Result(msgspec.Struct, frozen=True):

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
-from fisher_grader.execution import compatibility, libraries, magics
+from fisher_grader.execution import compatibility, libraries, magics, outputs
 from fisher_grader.execution.job import Cause
 from fisher_grader.execution.messages import MAX_MISHAPS, Mishap
 from fisher_grader.execution.mishaps import CELL_PREFIX, cell_file, clip, describe, is_hosted
@@ -166,6 +166,7 @@ class Interpreter:
         """Keep a cell's last value in `_` and `Out`, as a kernel does."""
         if output is None:
             return
+        outputs.show(output)
         count = len(self._inputs) - 1
         self._outputs[count] = self.namespace[f"_{count}"] = output
         # A student who has bound `_` keeps it.

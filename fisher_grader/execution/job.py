@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from fisher_grader.execution.outputs import Output
 from fisher_grader.values import Plain
 
 
@@ -30,6 +31,8 @@ class Job:
     public: Mapping[str, int] = field(default_factory=dict)
     """How many of each function's first calls may be quoted in feedback. All of those are made before any
     other arguments are sent, so that one function cannot repeat what another was given in secret."""
+    keeps_outputs: bool = False
+    """Bring back what the cells print and draw, for a person to see. Grading never does."""
 
 
 class Cause(StrEnum):
@@ -90,6 +93,8 @@ class Run:
     defined: Sequence[str] = ()
     """Every name that the notebook bound, for spotting a near miss."""
     confinement: str = "none"
+    outputs: Mapping[int, Sequence[Output]] = field(default_factory=dict)
+    """By cell, if the job keeps them."""
 
     @property
     def spoiled(self) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
+from fisher_grader.execution import outputs
 from fisher_grader.execution.compatibility import adapt_packages
 from fisher_grader.execution.magics import ignore, needs_shell
 
@@ -157,6 +158,7 @@ def close_figures() -> None:
     """As the inline backend does after each cell, so that the next starts on a new figure."""
     if helpers := sys.modules.get("matplotlib._pylab_helpers"):
         with suppress(Exception):
+            outputs.show(*(manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()))
             helpers.Gcf.destroy_all()
 
 

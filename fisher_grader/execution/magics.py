@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from fisher_grader.execution import outputs
+
 _SHELL_MAGICS = {
     *("!", "sc", "sx", "system", "conda", "mamba", "micromamba", "pip", "uv"),
     *("bash", "cmd", "perl", "pypy", "python", "python2", "python3", "ruby", "script", "sh"),
@@ -31,7 +33,8 @@ def ignore(*_: object, **__: object) -> None:
     """Stands in for whatever only shows something."""
 
 
-def display(*_: object, display_id: object = None, **__: object) -> object:
+def display(*values: object, display_id: object = None, **_: object) -> object:
+    outputs.show(*values)
     return SimpleNamespace(display=ignore, update=ignore) if display_id else None
 
 
@@ -95,7 +98,7 @@ def start_shell(module: ModuleType, run: Callable[[str], None], pass_over: Calla
     shell.run_cell = run_cell
     shell.enable_gui = ignore
     shell.db = {}  # On disk, it would be shared with every other notebook.
-    shell.display_formatter.format = lambda *_, **__: ({}, {})
+    shell.display_formatter.format = lambda value, *_, **__: display(value) or ({}, {})
     return shell
 
 

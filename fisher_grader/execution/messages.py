@@ -11,6 +11,7 @@ from typing import Annotated, TypeAlias, TypeVar
 import msgspec
 
 from fisher_grader.execution.job import Cause, Limits
+from fisher_grader.execution.outputs import Output
 from fisher_grader.values import MAX_BYTES
 
 MAX_TEXT = 1000
@@ -51,6 +52,7 @@ class RunCell(Message, frozen=True):
     source: str
     stop_line: int | None
     """Where an earlier attempt met its end. The statements from there on are left out."""
+    keeps_outputs: bool = False
 
 
 class ListNames(Message, frozen=True):
@@ -84,6 +86,7 @@ class Mishap(Message, frozen=True):
 class CellRan(Message, frozen=True):
     mishaps: Annotated[tuple[Mishap, ...], msgspec.Meta(max_length=MAX_MISHAPS)]
     rebound: _Names
+    outputs: tuple[Output, ...] = ()
 
 
 class Names(Message, frozen=True):

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fisher_grader.execution import codec, scratch
+from fisher_grader.execution import codec, outputs, scratch
 from fisher_grader.execution.confinement import Policy
 from fisher_grader.execution.job import Cause, Failure, Job, Run, Variable
 from fisher_grader.execution.messages import Call, CellRan, Fetch, ListNames, Mishap, Names, RunCell, Value
@@ -77,6 +77,8 @@ class _Progress:
         self._outcomes: dict[str, list[Plain | Failure]] = defaultdict(list)
         self._budgets: dict[str, Budget] = defaultdict(Budget)
         """All that a function returns counts as one value."""
+        self._outputs: dict[int, tuple[outputs.Output, ...]] = {}
+        self._output_room = outputs.MAX_OUTPUT_BYTES
 
     @property
     def is_over(self) -> bool:
@@ -119,7 +121,8 @@ class _Progress:
             for name in self._job.names
             if name in self._values
         }
-        return Run(variables, dict(self._outcomes), tuple(failures), self._defined or (), confinement)
+        defined = self._defined or ()
+        return Run(variables, dict(self._outcomes), tuple(failures), defined, confinement, self._outputs)
 
     def _run_cell(self, process: Process, number: int, source: str) -> None:
         is_spent = self._cell_seconds >= self._limits.notebook_timeout_s
@@ -132,7 +135,8 @@ class _Progress:
             self._failures.pop(number, None)
             return
         try:
-            reply = process.ask(RunCell(number, source, stop_line), CellRan, self._limits.cell_timeout_s)
+            request = RunCell(number, source, stop_line, self._job.keeps_outputs)
+            reply = process.ask(request, CellRan, self._limits.cell_timeout_s)
             failures = [self._failure(mishap, process, number) for mishap in reply.mishaps]
             if exhausted := next((failure for failure in failures if failure.cause in _EXHAUSTING), None):
                 raise Lost.to_exhaustion(exhausted.cause, self._limits)
@@ -147,6 +151,9 @@ class _Progress:
             self._cell_seconds += process.clock.charged_s if is_new else 0
             self._all_seconds += process.clock.charged_s
         self._failures[number] = failures
+        if self._job.keeps_outputs and number not in self._outputs:
+            self._outputs[number] = outputs.within(reply.outputs, self._output_room)
+            self._output_room -= sum(map(outputs.size, self._outputs[number]))
         for name in set(reply.rebound).intersection(self.names):
             self._bindings[name].append(number)
 

@@ -16,7 +16,7 @@ from typing import NoReturn
 
 import msgspec
 
-from fisher_grader.execution import codec, libraries
+from fisher_grader.execution import codec, libraries, outputs
 from fisher_grader.execution.confinement import Confiner, Policy
 from fisher_grader.execution.interpreter import Interpreter
 from fisher_grader.execution.magics import ignore
@@ -135,6 +135,8 @@ class _Notebook:
                 return self._call(request)
 
     def _run_cell(self, cell: RunCell) -> CellRan:
+        if cell.keeps_outputs:
+            outputs.record()
         mishaps = self._interpreter.run_cell(cell.number, cell.source, cell.stop_line)
         if getattr(sys.stdout, "closed", False):
             sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
@@ -148,7 +150,7 @@ class _Notebook:
             if value is not _ABSENT and value is not self._last_seen[name]
         ]
         self._last_seen = seen
-        return CellRan(tuple(mishaps), tuple(rebound))
+        return CellRan(tuple(mishaps), tuple(rebound), outputs.take())
 
     def _call(self, call: Call) -> Value:
         arguments = codec.decode(call.arguments, Budget(sys.maxsize))

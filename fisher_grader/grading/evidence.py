@@ -16,6 +16,7 @@ from fisher_grader.result import Work
 from fisher_grader.values import Opaque, Plain
 
 _PLACEHOLDER = Opaque("ellipsis")
+_STARTER_LINE = re.compile(r"^(check\(|\w+ = \.\.\.|#).*", re.MULTILINE)
 _UNTRACEABLE = (Cause.MACHINE, Cause.CAPPED)
 """These can strike anywhere, as while a file is written or an answer is read, so they touch every name."""
 
@@ -79,6 +80,13 @@ class Evidence:
             return Work(written.cell.number, written.line, "markdown", written.source)
         cells = [cell for cell, lines in self._bindings.items() if name in lines and cell in self._code]
         return self.code_of(name, cells[-1]) if cells else None
+
+    def has_code_near(self, name: str, stub: str) -> bool:
+        """Whether there is code in or right after the name's cell, as when a plot is drawn but not named."""
+        place = self.place_for(name)
+        cells = (place.cell, place.cell + 1) if place and place.kind == "code" else ()
+        code = "\n".join(self._code.get(cell, "") for cell in cells).replace(stub, "")
+        return bool(_STARTER_LINE.sub("", code).strip())
 
     def code_of(self, name: str, cell: int | None) -> Work | None:
         if cell is None or cell not in self._code:

@@ -13,6 +13,7 @@ from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.digest import digest
 from fisher_grader.execution.job import Cause, Failure, Job, Run
 from fisher_grader.grading.evidence import Evidence, Found
+from fisher_grader.grading.given import as_text
 from fisher_grader.grading.mishaps import describe, traceback_of, without_quotes
 from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook, without_comments
@@ -24,7 +25,7 @@ from fisher_grader.variants import Variant
 Calls = dict[str, Sequence[tuple[Plain, ...]]]
 
 # These say nothing about whether the student's work is right, so they never cost a point without a person.
-_UNDESERVED = (
+UNDESERVED = (
     Cause.MISSING_LIBRARY,
     Cause.DENIED,
     Cause.NOT_RUN,
@@ -85,7 +86,8 @@ def judge(
             judgement = _with(judgement, *oddities)
         work = found.work if found else unlabelled or evidence.place_for(answer.name)
         identity = digest(answer.name, variant.student, _substance(answer, found, unlabelled, notebook, run))
-        marks.append(_mark(exercise, answer, judgement, work, identity))
+        given = as_text(found.value) if found and not (work and work.kind == "markdown") else ""
+        marks.append(amended(mark(exercise, answer, judgement, work, identity), given=given))
     flags = list(_flags(evidence))
     result = Result.of(
         student, marks, notes=notes, flags=flags, confinement=run.confinement, variant=variant.student
@@ -104,7 +106,7 @@ def ungraded(assignment: Assignment, student: str, cause: str, content: bytes) -
     """The result for a submission that could not be read or run: a person looks at every answer."""
     judgement = Judgement(Status.REVIEW, "Not marked, since the submission could not be graded.")
     identity = digest(student, content)
-    marks = [_mark(exercise, answer, judgement, None, identity) for exercise, answer in _answers(assignment)]
+    marks = [mark(exercise, answer, judgement, None, identity) for exercise, answer in _answers(assignment)]
     return Result.of(student, marks, notes=[cause], flags=[cause], graded=False)
 
 
@@ -154,10 +156,10 @@ def _excuses(answer: Answer, failures: Sequence[Failure], evidence: Evidence) ->
     """Reasons, other than a mistake of the student's, why their code may not have given the right answer."""
     if evidence.other_language and (failures or not answer.check.written):
         yield f"The notebook is written in {evidence.other_language}, and was run as Python 3."
-    yield from (describe(failure) for failure in failures if failure.cause in _UNDESERVED)
+    yield from (describe(failure) for failure in failures if failure.cause in UNDESERVED)
     for failure, is_public in evidence.failed_calls(answer.name, answer.check.public_calls):
         # A function has no need of the world outside, so a refusal is no excuse.
-        if failure.cause in _UNDESERVED and failure.cause is not Cause.DENIED:
+        if failure.cause in UNDESERVED and failure.cause is not Cause.DENIED:
             yield describe(failure if is_public else without_quotes(failure))
 
 
@@ -177,6 +179,8 @@ def _lost_marker(answer: Answer, text: Work) -> Judgement:
 
 def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
     outcomes = evidence.outcomes(answer.name)
+    if found is None and answer.check.manual and evidence.has_code_near(answer.name, answer.stub):
+        return Judgement(Status.REVIEW, f"`{answer.name}` has no value, so a person will look at your code.")
     if found is None or (found.written and not found.written.text):
         return Judgement(Status.MISSING, "No answer yet.")
     if outcomes and all(isinstance(o, Failure) and o.kind == "NotImplementedError" for o in outcomes):
@@ -209,13 +213,16 @@ def _substance(
     if run.failures or notebook.other_language:
         # What a failed cell may have touched can be judged only from the rest of the notebook.
         return [cell.source for cell in notebook.cells]
+    if answer.check.manual and not answer.check.written:
+        # A figure, or code that a person reads, may draw on any other cell.
+        return list(notebook.code.values())
     if found is None:
         return None
     others = [run.variables[name].value for name in answer.check.reads if name in run.variables]
     return found.value, others, run.outcomes.get(answer.name), found.work and found.work.source
 
 
-def _mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None, identity: str) -> Mark:
+def mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None, identity: str) -> Mark:
     # Part marks are rounded down to a hundredth, so that a share never grows into more than it is.
     part = Decimal(floor(Fraction(answer.points) * judgement.share * 100)) / 100
     return Mark(

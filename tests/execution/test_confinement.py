@@ -120,7 +120,7 @@ b = sorted(stat.filemode(os.fstat(fd).st_mode)[0] for fd in range(256) if os.pat
         assert values(sandbox.runner().run(Job({1: cell}, "ab"))) == {"a": False, "b": tuple("--cccs")}
 
 
-@pytest.mark.parametrize("module", ["fisher_grader.reference", "exercises", "solutions", "tests.notebooks"])
+@pytest.mark.parametrize("module", ["fisher_grader.checks", "exercises", "solutions", "tests.notebooks"])
 def test_the_checkout_cannot_be_imported(run, module):
     assert [failure.kind for failure in run(f"import {module}").failures] == ["ModuleNotFoundError"]
 

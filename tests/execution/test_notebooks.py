@@ -197,7 +197,7 @@ def test_only_public_parts_of_known_libraries_are_loaded_ahead():
     sources = [
         "import numpy as np, numpy.nonesuch, scipy.linalg  # comment\nfrom matplotlib import pyplot as plt",
         "def f():\n    from sklearn.datasets import (\n load_wine)\n%matplotlib inline",
-        "import antigravity, numpy_evil, fisher_grader.reference, numpy.f2py.__main__, sklearn.experimental",
+        "import antigravity, numpy_evil, fisher_grader.checks, numpy.f2py.__main__, sklearn.experimental",
     ]
     expected = {"numpy", "scipy.linalg", "matplotlib", "matplotlib.pyplot", "sklearn", "sklearn.datasets"}
     assert imports_of(sources) == expected
