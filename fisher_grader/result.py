@@ -93,6 +93,14 @@ class Mark(msgspec.Struct, frozen=True):
     """Equal for identical answers, and different once the answer changes."""
     given: str = ""
     """The value that was marked, cut short. Empty for a written answer or a function."""
+    self_check: bool = False
+    """Only the public part of its check was at hand, so the score is not the real one."""
+    pending: bool = False
+    """It passes that part, and waits in `review` for the real marking."""
+
+    @property
+    def passes(self) -> bool:
+        return self.pending or self.status is Status.CORRECT
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -135,8 +143,12 @@ class Result(msgspec.Struct, frozen=True):
 
     @property
     def complete(self) -> bool:
-        """Whether every automatic point is earned."""
-        return self.graded and all(mark.manual or mark.status is Status.CORRECT for mark in self.answers)
+        """Whether every automatic point is earned or, in a self-check, every answer passes."""
+        return self.graded and all(mark.manual or mark.passes for mark in self.answers)
+
+    @property
+    def self_check(self) -> bool:
+        return any(mark.self_check for mark in self.answers)
 
     @property
     def needs_review(self) -> bool:

@@ -80,7 +80,7 @@ def judge(
             judgement = Judgement(
                 Status.REVIEW, f"The grader could not judge this, so a person will ({reason})."
             )
-        if judgement.status is not Status.CORRECT:
+        if not judgement.passes:
             oddities = list(evidence.oddities(answer.name))
             notes += oddities
             judgement = _with(judgement, *oddities)
@@ -128,7 +128,7 @@ def _our_names(assignment: Assignment, variant: Variant) -> Iterator[str]:
 def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
     """The judgement on the answer's merits, softened or explained by what else befell the notebook."""
     judgement = _on_its_merits(answer, found, evidence, variant)
-    if judgement.status is Status.CORRECT:
+    if judgement.passes:
         return judgement
     if found and found.written:
         if not found.written.sequel:
@@ -239,4 +239,6 @@ def mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None,
         traceback=judgement.traceback,
         figure=judgement.figure,
         digest=identity,
+        self_check=answer.check.self_check,
+        pending=judgement.pending,
     )
