@@ -1,4 +1,4 @@
-"""An assignment: `assignment.toml` and the specs that it picks."""
+"""An assignment: `assignment.toml`, and the specs and master notebooks that it picks."""
 
 import re
 import sys
@@ -18,6 +18,7 @@ from fisher_grader.checks.record import Record, Rule, is_list_of, is_text, sugge
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.job import Limits
+from fisher_grader.peers import Master, load_masters, option_problems
 from fisher_grader.spec import POINTS_RULE, Exercise, as_points
 from fisher_grader.variants import Redraws, Variant, new_secret
 
@@ -66,6 +67,8 @@ class _Settings(Record):
     files: Sequence[str] = ()
     points: Mapping[str, Any] | None = None
     limits: Mapping[str, Any] | None = None
+    notebooks: Sequence[str] = ()
+    nbgrader: Mapping[str, str] | None = None
 
     def rules(self) -> Iterator[Rule]:
         long = isinstance(self.secret, str) and len(self.secret) >= _SHORTEST_SECRET
@@ -76,6 +79,9 @@ class _Settings(Record):
         named = self.exercises is None or (is_list_of(self.exercises, str) and bool(self.exercises))
         yield "exercises", named, "a list of exercises' names"
         yield "files", is_list_of(self.files, str), "a list of file names"
+        beside = is_list_of(self.notebooks, str) and all(Path(name).name == name for name in self.notebooks)
+        yield "notebooks", beside, "a list of the names of notebooks in this folder"
+        yield from option_problems(self.nbgrader)
         yield "points", isinstance(self.points, dict | None), "a table of answers' names and their points"
         yield "limits", isinstance(self.limits, dict | None), "a table"
         for name, value in self.points.items() if isinstance(self.points, dict) else ():
@@ -113,9 +119,13 @@ class Assignment:
     """The folder's own files, by relative path."""
     fingerprint: str
     paths: Mapping[str, Path] = field(repr=False)
-    """Each exercise's spec."""
+    """Each exercise's spec, or its master notebook."""
     personal: bool = False
     """Every student must work on their own variant."""
+    masters: tuple[Master, ...] = field(default=(), repr=False)
+    """The notebooks that were written for nbgrader or Otter."""
+    marking_files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """Files that a master's tests need in the working folder, and that are never handed out."""
 
     def exercise(self, name: str) -> Exercise:
         known = {exercise.name: exercise for exercise in self.exercises}
@@ -183,35 +193,58 @@ def load_assignment(folder: Path | str | None = None) -> Assignment:
     points = {name: as_points(value) for name, value in (settings.points or {}).items()}
     paths = _spec_paths(home, settings.exercises, problems)
     folders = {place: _sources(place) for place in [home, *(path.parent for path in paths.values())]}
-    specs = _load_specs(paths, folders, {home / name for name in settings.files}, problems)
+    carried = load_masters(home, settings.notebooks, settings.nbgrader or {}, problems)
+    supplied = {home / name for name in (*settings.files, *carried.sources)}
+    specs = _load_specs(paths, folders, supplied, problems)
     paths = {name: paths[name] for name in specs}
-    if not specs and not settings.exercises:
+    if not specs and not settings.exercises and not written.get("notebooks"):
         problems.append(f"{SETTINGS}: exercises: none is named, and the folder holds no spec.")
     loaded = {paths[name]: spec for name, spec in specs.items() if spec}
 
     own_files = _data_files(home / SETTINGS, settings.files, problems)
-    files = dict(own_files)
+    files = carried.files | own_files
     for path, spec in loaded.items():
         found = _data_files(path, spec.files, problems)
         files |= found
         own_files |= found if path.parent == home else {}
-    problems += _name_problems(loaded, points if len(loaded) == len(specs) else ())
+    carried = carried.yielding_to({answer.name for spec in loaded.values() for answer in spec.answers})
+    is_whole = len(loaded) == len(specs) and len(carried.masters) == len(settings.notebooks)
+    everything = [(home / name, exercise) for name, exercise in carried.exercises]
+    problems += _name_problems([*everything, *loaded.items()], points if is_whole else ())
+    for path, exercise in everything:
+        if exercise.name in specs:
+            problems.append(f"{paths[exercise.name].name}: is named like an exercise of {path.name}.")
     if problems:
         raise SpecError(home, problems)
 
     worth = {name: value for name, value in points.items() if isinstance(value, Decimal)}
+    exercises = {exercise.name: exercise for _, exercise in everything} | specs
     return Assignment(
         title=settings.title or home.name,
         folder=home,
-        exercises=tuple(spec.as_set(name, worth) for name, spec in specs.items() if spec),
+        exercises=tuple(spec.as_set(name, worth) for name, spec in exercises.items() if spec),
         limits=Limits(**(settings.limits or {})),
         files=files,
         secret=settings.secret,
-        sources=folders[home] | own_files,
-        fingerprint=digest(*folders.values(), files),
-        paths=paths,
+        sources=folders[home] | carried.sources | own_files,
+        fingerprint=digest(*folders.values(), files, *filter(None, [carried.sources])),
+        paths={exercise.name: path for path, exercise in everything} | paths,
         personal=settings.personal,
+        masters=carried.masters,
+        marking_files=carried.marking_files,
     )
+
+
+def master_files(folder: Path) -> dict[str, bytes]:
+    """The folder's master notebooks, as far as they bear on marks, and their files. No spec is run."""
+    try:
+        settings = _Settings(**_read_settings(folder))
+    except GraderError:
+        return {}
+    if any(settings.problems()):
+        return {}
+    carried = load_masters(folder, settings.notebooks, settings.nbgrader or {}, [])
+    return carried.sources | {master.path: master.marking_text() for master in carried.masters}
 
 
 def _read_settings(folder: Path) -> dict[str, Any]:
@@ -337,9 +370,9 @@ def _data_files(named_in: Path, names: Iterable[str], problems: list[str]) -> di
     return files
 
 
-def _name_problems(specs: Mapping[Path, Exercise], repriced: Iterable[str]) -> Iterator[str]:
+def _name_problems(specs: Iterable[tuple[Path, Exercise]], repriced: Iterable[str]) -> Iterator[str]:
     homes: dict[str, Path] = {}
-    for path, spec in specs.items():
+    for path, spec in specs:
         for answer in spec.answers:
             if answer.name in homes:
                 yield f"{path.name}: answers[{answer.name}].name: is also used in {homes[answer.name].name}."

@@ -4,7 +4,7 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from mimetypes import guess_type
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -25,8 +25,8 @@ COMMENT = re.compile(r"<!--(?:(?!<!--)[\s\S])*?-->")
 """An HTML comment. One that is never closed hides nothing, so that a slip loses no work."""
 ANSWER_COMMENT = re.compile(r"<!--\s*answer\s*:\s*`?(\w+)`?\s*-->", re.IGNORECASE)
 _ANSWER_MAGIC = re.compile(r"\A(\s*)%%answer[ \t]+(\w+)")
-_PICTURE_LINK = re.compile(r"""(?:\]\(|src=["'])([^()"'\n]{1,300})""")
-_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_PICTURE_LINK = re.compile(r"""(?:\]\(<?|src=["'])((?:[^()<>"'\n]|\([^()\n]{0,40}\)){1,300})""")
+_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 _KERNELS = {"ir": "R", "julia": "Julia"}
 """Colab may give only the kernel's name."""
 
@@ -41,6 +41,9 @@ class Cell:
     source: str
     pictures: Mapping[str, str] = field(default_factory=dict)
     """A `data:` address for each attached image, keyed by the link that shows it."""
+    label: str = field(default="", compare=False)
+    """nbgrader's id for the cell. Editors lose and copy metadata, so it is only a hint."""
+    tags: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, number: int, kind: str, source: str, pictures: Mapping[str, str] | None = None) -> "Cell":
@@ -134,14 +137,14 @@ def _other_language(metadata: Any) -> str:
 
 
 def _nodes(document: dict[str, Any]) -> list[Any]:
-    """The cells in format 4. Outputs and metadata are dropped unread, so a fault in them costs nothing."""
+    """The cells in format 4. Outputs and most metadata are dropped unread, so a fault in them is free."""
     import nbformat
 
     version = int(document.get("nbformat", 4))
     if version not in (3, 4):
         raise GraderError(f"The notebook is in format {version}. Only formats 3 and 4 can be read.")
     sheets = document["worksheets"] if version == 3 else [document]
-    cells = [cell | {"metadata": {}, "outputs": []} for sheet in sheets for cell in sheet["cells"]]
+    cells = [cell | {"metadata": _hints(cell), "outputs": []} for sheet in sheets for cell in sheet["cells"]]
     if len(cells) > MAX_CELLS:
         raise GraderError(f"The notebook has {len(cells):,} cells, and the limit is {MAX_CELLS:,}.")
     body = {"worksheets": [{"cells": cells}]} if version == 3 else {"cells": cells}
@@ -149,11 +152,28 @@ def _nodes(document: dict[str, Any]) -> list[Any]:
     return list(nbformat.convert(nbformat.versions[version].to_notebook_json(bare), 4).cells)  # type: ignore[no-untyped-call]
 
 
+def _hints(cell: dict[str, Any]) -> dict[str, Any]:
+    hints: dict[str, Any] = {}
+    match cell:
+        case {"metadata": {"nbgrader": {"grade_id": str(label)}}}:
+            hints["label"] = label
+    match cell:
+        case {"metadata": {"tags": list(tags)}}:
+            hints["tags"] = [tag for tag in tags if isinstance(tag, str)]
+    return hints
+
+
+def _base64(attachment: str) -> str:
+    """Editors attach an SVG as it is, or in base64 like any other picture."""
+    is_svg = attachment.lstrip().startswith("<")
+    return b64encode(attachment.encode(errors="replace")).decode() if is_svg else "".join(attachment.split())
+
+
 def _cell(number: int, node: Any, files: Mapping[str, bytes]) -> Cell:
     # JSON can spell half of a surrogate pair, which no file or terminal could take.
     source = (node.get("source") or "").encode(errors="replace").decode()
     pictures = {
-        f"attachment:{name}": f"data:{kind};base64,{''.join(bundle[kind].split())}"
+        f"attachment:{name}": f"data:{kind};base64,{_base64(bundle[kind])}"
         for name, bundle in (node.get("attachments") or {}).items()
         for kind in _PICTURE_TYPES
         if kind in bundle
@@ -162,4 +182,6 @@ def _cell(number: int, node: Any, files: Mapping[str, bytes]) -> Cell:
         path = unquote(link).removeprefix("./")
         if path in files and (kind := guess_type(path)[0]) in _PICTURE_TYPES:
             pictures[link] = f"data:{kind};base64,{b64encode(files[path]).decode()}"
-    return Cell.of(number, node.get("cell_type", "code"), source, pictures)
+    cell = Cell.of(number, node.get("cell_type", "code"), source, pictures)
+    hints = node.get("metadata", {})
+    return replace(cell, label=hints.get("label", ""), tags=tuple(hints.get("tags", ()))) if hints else cell

@@ -1,4 +1,4 @@
-"""What one student handed in: a notebook and the files that go with it.
+"""What one student handed in: a notebook or a script, and the files that go with it.
 
 Folders and zips are first listed as a tree of unread files, so a class of any size can be sorted out
 before a byte of it is loaded. Nothing is ever unpacked to disk.
@@ -7,6 +7,7 @@ before a byte of it is loaded. Nothing is ever unpacked to disk.
 import glob
 import io
 import os
+import posixpath
 import re
 import stat
 import unicodedata
@@ -22,10 +23,12 @@ from pathlib import Path
 
 from fisher_grader.errors import GraderError
 from fisher_grader.notebook import MAX_BYTES, read_notebook
+from fisher_grader.script import imported_by, script_as_notebook
 
 MAX_FILES_MB = 50
 MAX_ZIP_MB = 200
 MAX_FILES = 1000
+_MAX_NOTEBOOKS = 50
 _MAX_ZIP_ENTRIES = 50_000
 _MAX_ZIP_DEPTH = 2
 _MAX_ZIPS_SEARCHED = 5
@@ -46,6 +49,7 @@ _ENCRYPTED = 0x1
 class Submission:
     student: str
     notebook: bytes = b""
+    """A script is held as the notebook that it stands for."""
     filename: str = ""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """The student's other files, by their path from the notebook's folder."""
@@ -58,6 +62,8 @@ class Submission:
     """Other notebooks, in zips beside this one. Each name is a pattern that `assemble` takes."""
     lacking: tuple[str, ...] = ()
     """Those of the notes that tell of files which were handed in and could not be taken."""
+    notebooks: Mapping[str, bytes] = field(default_factory=dict)
+    """Where the `problem` is that there are several, each by its path. An assignment may ask for several."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ EMPTY_FOLDER = File(0, "", bytes)
 
 
 def read_submission(path: Path | str) -> Submission:
-    """Read a notebook, or a folder or zip that holds one."""
+    """Read a notebook or a script, or a folder or zip that holds one."""
     path = Path(path)
     if not path.exists():
         raise GraderError(f"There is no file or folder at {path}.")
@@ -90,7 +96,8 @@ def read_submission(path: Path | str) -> Submission:
         notebook = _read_notebook(name, file)
     except GraderError as error:
         return Submission(stem(name), filename=name, problem=str(error))
-    files, notes = load_files(_companions(path.parent, notebook))
+    companions = _companions(path.parent, notebook)
+    files, notes = load_files({other: file for other, file in companions.items() if other != name})
     return Submission(stem(name), notebook, name, files, notes)
 
 
@@ -98,16 +105,23 @@ def assemble(student: str, tree: Tree, pattern: str = "") -> Submission:
     """Load one student's files. Among several notebooks, those whose name fits the pattern count."""
     try:
         tree = files_only(_open_zips(tree, _MAX_ZIP_DEPTH, pattern))
-        name = _the_notebook(tree, pattern)
-        notebook = _read_notebook(name, tree[name])
+        names = _candidates(tree, pattern)
+        fit = len(names) <= _MAX_NOTEBOOKS and sum(tree[name].size for name in names) <= MAX_ZIP_MB * _MB
+        notebooks = {name: _read_notebook(name, tree[name]) for name in names if fit or len(names) == 1}
     except GraderError as error:
         return Submission(student, problem=str(error))
     # The notebook runs in its own folder. What lies outside that keeps its path from the top.
-    folder = name[: name.rfind("/") + 1]
-    others = sorted(
-        (path for path in tree if not is_notebook(path)), key=lambda path: path.startswith(folder)
-    )
+    common = posixpath.commonpath([posixpath.dirname(name) for name in names])
+    folder = f"{common}/" if common else ""
+    others = [path for path in tree if not is_notebook(path) and path not in notebooks]
+    others.sort(key=lambda path: path.startswith(folder))
     files, notes = load_files({path.removeprefix(folder): tree[path] for path in others})
+    if len(names) > 1:
+        kind = "scripts" if is_script(names[0]) else "notebooks"
+        problem = f"There are several {kind}, and only one can be graded: {listed(names)}."
+        notebooks = {name.removeprefix(folder): data for name, data in notebooks.items()}
+        return Submission(student, b"", "", files, notes, problem, lacking=notes, notebooks=notebooks)
+    ((name, notebook),) = notebooks.items()
     rivals = tuple(_rivals(tree, notebook, pattern))
     return Submission(student, notebook, name, files, notes, rivals=rivals, lacking=notes)
 
@@ -118,6 +132,18 @@ def files_only(tree: Tree) -> Tree:
 
 def is_notebook(name: str) -> bool:
     return name.lower().endswith(_NOTEBOOK_SUFFIXES)
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
+def main_scripts(tree: Tree) -> list[str]:
+    """The scripts that no other imports: hw.py, and not its helpers.py."""
+    scripts, _ = load_files({name: file for name, file in tree.items() if is_script(name)})
+    imports = {name: imported_by(data) - {stem(name.rpartition("/")[2])} for name, data in scripts.items()}
+    modules = {"__init__", "conftest", "setup"}.union(*imports.values())
+    return [name for name in tree if is_script(name) and stem(name.rpartition("/")[2]) not in modules]
 
 
 def stem(name: str) -> str:
@@ -305,22 +331,24 @@ def _sources(notebook: bytes) -> list[str]:
     return [cell.source for cell in read_notebook(notebook).cells if cell.source.strip()]
 
 
-def _the_notebook(tree: Tree, pattern: str) -> str:
+def _candidates(tree: Tree, pattern: str) -> list[str]:
+    """The files that may be the work. A script is, if there is no notebook or the pattern asks for one."""
     names = [name for name in tree if is_notebook(name)]
     names = [name for name in names if not name.endswith("-checkpoint.ipynb")] or names
+    if not names or is_script(pattern):
+        asked = [name for name in tree if is_script(pattern) and fits(name, pattern)]
+        names = asked or names or main_scripts(tree)
     names = [name for name in names if fits(name, pattern)] or names
     if not names:
         only = f", only {listed(tree)}" if tree else ""
         raise GraderError(f"There is no notebook in the submission{only}.")
-    if len(names) > 1:
-        raise GraderError(f"There are several notebooks, and only one can be graded: {listed(names)}.")
-    return names[0]
+    return names
 
 
 def _read_notebook(name: str, file: File) -> bytes:
     if file.size > MAX_BYTES:
         raise GraderError(f"{name} is larger than the limit of {MAX_BYTES // _MB} MB. Clear its outputs.")
-    return file.read()
+    return script_as_notebook(name, file.read()) if is_script(name) else file.read()
 
 
 def load_files(tree: Tree) -> tuple[dict[str, bytes], tuple[str, ...]]:

@@ -68,7 +68,8 @@ def versions(tree: Tree) -> list[str]:
 
 def _code(submission: Submission) -> str:
     try:
-        return "\n".join(read_notebook(submission.notebook).code.values())
+        notebooks = map(read_notebook, submission.notebooks.values() or [submission.notebook])
+        return "\n".join(code for notebook in notebooks for code in notebook.code.values())
     except GraderError:
         return ""
 

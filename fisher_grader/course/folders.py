@@ -10,7 +10,7 @@ from fisher_grader.course.records import Student
 from fisher_grader.course.sites import Attempt, by_folder, is_work, small_text
 from fisher_grader.course.timestamps import read_time
 from fisher_grader.errors import GraderError
-from fisher_grader.submission import Tree, files_only, fits, is_notebook, listed, stem
+from fisher_grader.submission import Tree, files_only, fits, is_notebook, listed, main_scripts, stem
 
 _DATA = re.compile(
     r"(data|datasets?|images|img|figures)(\.zip)?"
@@ -39,6 +39,20 @@ class Clues:
     shared: frozenset[str] = frozenset()
     """The files that the class was given in earlier runs."""
     due: datetime | None = None
+    notebooks: frozenset[str] = frozenset()
+    """The names of the assignment's master notebooks."""
+
+    def is_one_set(self, tree: Tree) -> bool:
+        """Whether these are one student's problem1.ipynb and problem2.ipynb, and not two students."""
+        paths = (
+            [name.rpartition("/") for name in tree if is_notebook(name)] if len(self.notebooks) > 1 else []
+        )
+        folders = {folder for folder, _, _ in paths}
+        if len(folders) != 1 or not {name for _, _, name in paths} <= self.notebooks:
+            return False
+        (folder,) = folders
+        is_stamped = f"{folder}/timestamp.txt" in tree
+        return not folder or ("/" not in folder and (is_stamped or not self.may_be_student(folder)))
 
     def knows(self, name: str) -> bool:
         return name.casefold() in self.students
@@ -68,6 +82,13 @@ def split_folder(
     candidates = {path: file for files in rest.values() for path, file in files.items()}
     voters = {attempt.key: attempt.files for attempt in (*classmates, *attempts)}
     shared = used_by_most(candidates, list(voters.values()), clues.pattern, clues.shared)
+    scripts = [path for path in main_scripts(candidates) if path not in shared]
+    authors = {path.partition("/")[0] for path in scripts if not owner(path, students)}
+    if authors := {top for top in authors if clues.may_be_student(top) and not _NO_STUDENT.match(top)}:
+        # Students who sent a script have a say too, on all but each other's work.
+        others = {path: file for top in rest.keys() - authors for path, file in rest[top].items()}
+        everyone = [*voters.values(), *(rest[top] for top in sorted(authors))]
+        shared |= used_by_most(others, everyone, clues.pattern, clues.shared)
     withheld: list[str] = []
     for top in sorted(rest, key=looks_like_data):  # Data comes last, when every student is known.
         files = rest[top]

@@ -13,7 +13,7 @@ from fisher_grader.course.database import FILENAME
 from fisher_grader.course.folders import Clues, looks_like_data, owner, split_folder
 from fisher_grader.course.identity import safe_id
 from fisher_grader.course.records import Student
-from fisher_grader.course.sites import Attempt, by_folder, is_work, site_attempts
+from fisher_grader.course.sites import Attempt, by_folder, is_work, site_attempts, work_in
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import (
@@ -25,6 +25,7 @@ from fisher_grader.submission import (
     is_clutter,
     is_environment,
     is_notebook,
+    is_script,
     is_zip,
     list_folder,
     list_zip,
@@ -83,7 +84,7 @@ class HandIn:
             if self.origin
             else Submission(student.id, problem=self.absence)
         )
-        contents = own.notebook, own.filename, own.files, own.problem, self.notes
+        contents = own.notebook, own.filename, own.files, own.problem, self.notes, *own.notebooks.items()
         whole = digest(contents, self.class_files.digest, self.class_files.missed_by(own))
         files, notes = self.class_files.loaded
         own = replace(own, notes=(*self.notes, *own.notes, *notes), lacking=(*own.lacking, *notes))
@@ -160,20 +161,23 @@ def _head_count(path: Path, tree: Tree, clues: Clues) -> float:
     """How many students' work a folder or zip might hold: infinite if it is surely a class, however small,
     and -1 if it is surely one student's.
     """
+    if clues.is_one_set(tree):
+        return -1
     inner, _ = _unwrapped(tree, "", clues)
     students, own = _students_in(inner, clues), readable_name(path.name if path.is_dir() else path.stem)
     named = [name for name in students if clues.knows(name) and name.casefold() != own.casefold()]
     if site_attempts(inner)[0] or (named and not clues.knows(own)):
         return math.inf
-    count = max(len(students), sum(map(is_work, tree)))
+    count = max(len(students), len(work_in(tree)))
     return -1 if clues.knows(own) and not named and count <= _MOST_NOTEBOOKS_OF_ONE_STUDENT else count
 
 
 def _students_in(tree: Tree, clues: Clues) -> list[str]:
     """The names at the top of a tree that may be students'. Beside a notebook, a folder may be its own."""
-    folders = by_folder(tree)
-    loose = [stem(name) for name in folders.pop("", {}) if is_work(name) and not looks_like_data(name)]
-    worked = [top for top, files in folders.items() if any(map(is_work, files))]
+    folders, work = by_folder(tree), by_folder(work_in(tree))
+    folders.pop("", None)
+    loose = [stem(name) for name in work.pop("", {}) if not looks_like_data(name)]
+    worked = list(work)
     if loose or not any(map(clues.may_be_student, worked)):
         return [*loose, *worked]
     return [top for top in folders if top in worked or clues.may_be_student(top)]
@@ -181,8 +185,7 @@ def _students_in(tree: Tree, clues: Clues) -> list[str]:
 
 def _only_folder(path: Path, tree: Tree, clues: Clues) -> str:
     """ada, for a late.zip that holds only ada/hw.ipynb. Empty for ada.zip with hw1/ or ada/ in it."""
-    folders = by_folder(tree)
-    worked = [top for top, files in folders.items() if any(map(is_work, files))]
+    folders, worked = by_folder(tree), list(by_folder(work_in(tree)))
     if len(worked) != 1 or not worked[0] or not clues.may_be_student(worked[0]):
         return ""
     same = worked[0].casefold() in {readable_name(path.stem).casefold(), *map(stem, folders[worked[0]])}
@@ -225,7 +228,7 @@ def _as_entry(path: Path, skip: set[Path]) -> Tree:
 
 def _data_beside(folder: Path, named: Tree, skip: set[Path]) -> Tree:
     """The data next to notebooks that were named one by one, but for that of students who were not."""
-    if not any(is_notebook(name) and "/" not in name for name in named):
+    if not any((is_notebook(name) or is_script(name)) and "/" not in name for name in named):
         return {}
     entries = {readable_name(entry.name): entry for entry in folder.iterdir() if not is_clutter(entry.name)}
     others = {stem(name) for name in entries if is_work(name) and not looks_like_data(name)} - set(
@@ -243,12 +246,13 @@ def _unwrapped(tree: Tree, name: str, clues: Clues) -> tuple[Tree, str]:
     folders = by_folder(tree)
     if "submitted" in folders and {"source", "release", "autograded"} & folders.keys():
         return folders["submitted"], "submitted"
-    holding = [top for top, files in folders.items() if any(map(is_work, files))]
-    if len(holding) == 1 and (top := holding[0]) and not site_attempts(tree)[0]:
+    holding = list(by_folder(work_in(tree)))
+    top = holding[0] if len(holding) == 1 else ""
+    if top and not site_attempts(tree)[0] and not clues.is_one_set(folders[top]):
         inner, inner_name = _unwrapped(folders[top], top, clues)
         alone = all(looks_like_data(other) for other in folders.keys() - {top, ""})
         students = _students_in(inner, clues)
-        several = len(students) > 1 or sum(map(is_work, inner)) > 1
+        several = len(students) > 1 or len(work_in(inner)) > 1
         # In hw/ada/h.ipynb the student is ada, and in ada/hw/h.ipynb too.
         wraps = not clues.knows(top) and (
             several

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from fisher_grader.course.records import Student
 from fisher_grader.course.timestamps import read_time
 from fisher_grader.errors import GraderError
-from fisher_grader.submission import File, Tree, is_clutter, is_notebook, is_zip
+from fisher_grader.submission import File, Tree, is_clutter, is_notebook, is_zip, main_scripts
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,11 @@ def site_attempts(tree: Tree, canvas_ids: Collection[str] = ()) -> tuple[list[At
 
 def is_work(name: str) -> bool:
     return is_notebook(name) or is_zip(name)
+
+
+def work_in(tree: Tree) -> Tree:
+    """The notebooks and zips. Where there are none, the scripts that are nobody's helpers."""
+    return {name: tree[name] for name in list(filter(is_work, tree)) or main_scripts(tree)}
 
 
 def by_folder(tree: Tree) -> dict[str, Tree]:

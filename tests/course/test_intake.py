@@ -55,7 +55,8 @@ def test_a_flat_folder_shares_only_what_most_use_and_nobody_s_own_work(tmp_path)
     assert set(found["ada"].files) == set(everyone)
     assert set(found["bob"].files) == {*everyone, "bob.py", "bob_answers.csv", "Bob.html"}
     assert set(found["dee"].files) == {*everyone, "own.csv"}
-    assert [name for name in sorted(found) if "no notebook" in found[name].problem] == ["cy", "fay"]
+    assert [name for name in sorted(found) if "no notebook" in found[name].problem] == ["fay"]
+    assert found["cy"].filename == "cy.py"
 
 
 def test_submissions_can_be_named_one_by_one(tmp_path):

@@ -54,9 +54,10 @@ def test_a_written_answer_in_a_code_cell_is_text(source):
 
 def test_pictures_come_from_attachments_and_from_the_files_handed_in():
     cell = markdown("![](attachment:a.png) <img src='my%20page.jpg'> ![](absent.png)")
-    cell["attachments"] = {"a.png": {"image/png": "AAAA"}, "b.svg": {"image/svg+xml": "AAAA"}}
+    cell["attachments"] = {"a.png": {"image/png": "AAAA"}, "b.svg": {"image/svg+xml": "<svg/>"}}
     assert read_notebook(notebook(cell), {"my page.jpg": b"abc"}).cells[0].pictures == {
         "attachment:a.png": "data:image/png;base64,AAAA",
+        "attachment:b.svg": "data:image/svg+xml;base64,PHN2Zy8+",
         "my%20page.jpg": "data:image/jpeg;base64,YWJj",
     }
 

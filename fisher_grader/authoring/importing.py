@@ -1,0 +1,216 @@
+"""Make an assignment of an nbgrader source folder or notebook, or of an Otter master notebook."""
+
+import ast
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from fisher_grader.assignment import SETTINGS, Assignment, load_assignment
+from fisher_grader.errors import GraderError
+from fisher_grader.grading import Grader
+from fisher_grader.peers import Carried, Master
+from fisher_grader.peers.loading import load_master, support_files
+from fisher_grader.peers.nbgrader import Options
+from fisher_grader.result import Status
+from fisher_grader.starter import add_files
+from fisher_grader.submission import (
+    Submission,
+    disk_file,
+    files_only,
+    is_notebook,
+    list_folder,
+    listed,
+    named_files,
+)
+from fisher_grader.variants import new_secret
+
+_CONFIG = "nbgrader_config.py"
+_OPTIONS = {
+    "ClearSolutions.begin_solution_delimeter": "begin_solution",
+    "ClearSolutions.end_solution_delimeter": "end_solution",
+    "ClearSolutions.code_stub": "code_stub",
+    "ClearSolutions.text_stub": "text_stub",
+    "ClearHiddenTests.begin_test_delimeter": "begin_hidden",
+    "ClearHiddenTests.end_test_delimeter": "end_hidden",
+    "ClearMarkScheme.begin_mark_scheme_delimeter": "begin_scheme",
+    "ClearMarkScheme.end_mark_scheme_delimeter": "end_scheme",
+    "IncludeHeaderFooter.header": "header",
+    "IncludeHeaderFooter.footer": "footer",
+    "Execute.timeout": "timeout",
+    "ExecutePreprocessor.timeout": "timeout",
+    "CourseDirectory.ignore": "ignore",
+}
+_AFFECTS_MARKS = ("AssignLatePenalties.", "LateSubmissionPlugin.", "IgnorePattern.", "Autograde.")
+_NEVER_RELEASED = ["*.pyc", "feedback"]
+_UNLIMITED_S = 3600
+_NEITHER = (
+    "is neither an nbgrader source nor an Otter master: no cell is graded in nbgrader's metadata, and none "
+    "is a raw cell that starts with `# BEGIN QUESTION`."
+)
+_SETTINGS = """\
+title = {title}
+
+# Keep this from students. Specs that you add to this folder draw their marking data from it.
+secret = "{secret}"
+
+# These stay the source: edit them here, as you did before.
+notebooks = {notebooks}
+
+# What students get besides. An Otter master names its own files.
+files = {files}
+"""
+
+
+def import_assignment(source: Path, folder: Path) -> tuple[Assignment, list[str]]:
+    """Copy the source into the folder, with settings. Returns also what could not be carried over."""
+    if not source.exists():
+        raise GraderError(f"There is no file or folder at {source}.")
+    if (folder / SETTINGS).exists():
+        raise GraderError(f"{folder} already holds an assignment. Edit the notebook there, or name another.")
+    source = source.resolve()
+    home = source if source.is_dir() else source.parent
+    config, omissions = _nbgrader_config(home)
+    table = {entry.name: config[entry.name] for entry in fields(Options) if entry.name in config}
+    masters = _masters(source, Options(**table))
+
+    files = {master.path: disk_file(home / master.path).read() for master in masters}
+    for master in masters:
+        named = support_files(home, {**master.files, **master.marking_files})
+        files |= {name: data for name, data in named if data is not None and name != SETTINGS}
+    text = ""
+    given: dict[str, bytes] = {}
+    if any(master.peer == "nbgrader" and master.questions for master in masters):
+        given = _released(source, folder, masters, config.get("ignore", _NEVER_RELEASED), omissions)
+        for frame in table.keys() & {"header", "footer"}:
+            files[f"_{frame}.ipynb"], table[frame] = disk_file(table[frame]).read(), f"_{frame}.ipynb"
+        text = _table("nbgrader", table) + _table("limits", _limits(config))
+    else:
+        omissions = [*_unlisted(home, masters, files)]
+    head = _SETTINGS.format(
+        title=_toml(source.name if source.is_dir() else source.stem),
+        secret=new_secret(),
+        notebooks=_toml([master.path for master in masters]),
+        files=_toml(sorted(given)),
+    )
+    add_files(folder, files | given | {SETTINGS: (head + text).encode(errors="replace")})
+    assignment = load_assignment(folder)
+    return assignment, [*omissions, *omitted(assignment)]
+
+
+def omitted(assignment: Assignment) -> Iterator[str]:
+    """What the master notebooks ask for that is not done."""
+    return (f"{master.path}: {omission}" for master in assignment.masters for omission in master.omissions)
+
+
+def shortfalls(grader: Grader) -> Iterator[str]:
+    """The questions on which the masters' own solutions lose points here, and why."""
+    assignment = grader.assignment
+    solutions = {master.path: master.solution().encode() for master in assignment.masters}
+    result = grader.grade(Submission("solution", notebooks=solutions))
+    if not result.graded:
+        yield from result.notes
+        return
+    answers = (answer for exercise in assignment.exercises for answer in exercise.answers)
+    carried = {answer.name for answer in answers if isinstance(answer.check, Carried)}
+    for mark in result.answers:
+        if mark.name in carried and not mark.manual and mark.status is not Status.CORRECT:
+            where = f"{assignment.paths[mark.exercise].name}: {mark.name}"
+            yield f"{where}: the solution earns {mark.score} of {mark.max_score}. {mark.message}"
+
+
+def _masters(source: Path, options: Options) -> list[Master]:
+    """nbgrader releases every notebook of the folder. Beside an Otter master, another is no part of it."""
+    paths = sorted(source.glob("[!.]*.ipynb")) if source.is_dir() else [source]
+    if not paths:
+        inside = {path.parent.relative_to(source).as_posix() for path in source.glob("[!.]*/[!.]*.ipynb")}
+        inside |= {path.parent.relative_to(source).as_posix() for path in source.glob("source/*/*.ipynb")}
+        advice = f" Name one assignment's folder: {listed(inside)}." if inside else ""
+        raise GraderError(f"There is no notebook in {source}.{advice}")
+    masters = [load_master(path, options) for path in paths]
+    asking = [master for master in masters if master.questions]
+    if not asking:
+        raise GraderError(f"{source.name} {_NEITHER}")
+    return masters if any(master.peer == "nbgrader" for master in asking) else asking
+
+
+def _released(
+    source: Path, folder: Path, masters: list[Master], ignored: list[str], omissions: list[str]
+) -> dict[str, bytes]:
+    """nbgrader hands out the whole folder. Beside a lone notebook, we take the files that it names."""
+    if source.is_dir():
+        tree = files_only(list_folder(source, [folder] if folder.resolve() != source else []))
+    else:
+        tree = named_files(source.parent, "\n".join(place.solution or "" for place in masters[0].places))
+    files = {}
+    for name, file in tree.items():
+        if any(Path(part).match(pattern) for part in name.split("/") for pattern in ignored):
+            continue
+        if is_notebook(name) and "/" in name:
+            omissions.append(f"{name}: is left out, since a notebook in a subfolder may hold solutions.")
+        elif not is_notebook(name) and name not in (SETTINGS, _CONFIG):
+            files[name] = file.read()
+    return files
+
+
+def _unlisted(home: Path, masters: list[Master], files: Mapping[str, bytes]) -> Iterator[str]:
+    for master in masters:
+        code = "\n".join(place.solution or "" for place in master.places if place.kind == "code")
+        named = [name for name in named_files(home, code) if name not in files and Path(name).name in code]
+        if named:
+            yield f"{master.path}: files: does not list {listed(named)}, which the code names."
+
+
+def _nbgrader_config(home: Path) -> tuple[dict[str, Any], list[str]]:
+    """The settings that bear on a notebook, from the course's file. It is read, and never run."""
+    paths = (folder / _CONFIG for folder in (home, *home.parents[:2]))
+    path = next((path for path in paths if path.is_file()), None)
+    try:
+        statements = ast.walk(ast.parse(disk_file(path).read() if path else ""))
+    except (SyntaxError, ValueError):
+        raise GraderError(f"{path} is not Python that can be read.") from None
+    config: dict[str, Any] = {}
+    omissions = []
+    for statement in (statement for statement in statements if isinstance(statement, ast.Assign)):
+        key = ast.unparse(statement.targets[0]).partition(".")[2]
+        value: object = statement.value
+        with suppress(ValueError, TypeError):
+            value = ast.literal_eval(statement.value)
+        if path and (setting := _setting(_OPTIONS.get(key, ""), value, path.parent)) is not None:
+            config[_OPTIONS[key]] = setting
+        elif (key in _OPTIONS and value != "") or key.startswith(_AFFECTS_MARKS):
+            omissions.append(f"{_CONFIG}: {key}: is not carried over.")
+    return config, omissions
+
+
+def _setting(name: str, value: object, course: Path) -> object:
+    """The value as we keep it. None if it is not one that we can use."""
+    match name, value:
+        case "code_stub", {"python": str(stub)}:
+            return stub
+        case "timeout", None | int() | float():
+            return value if isinstance(value, int | float) and 0 < value < _UNLIMITED_S else _UNLIMITED_S
+        case "ignore", list(patterns):
+            return [pattern for pattern in patterns if isinstance(pattern, str) and pattern.strip("./")]
+        case "header" | "footer", str(path):
+            return str(course / path) if (course / path).is_file() else None
+        case _, str(text) if name not in ("", "timeout", "ignore") and text.strip():
+            return text
+    return None
+
+
+def _limits(config: Mapping[str, Any]) -> dict[str, float]:
+    """nbgrader limits only each cell. The whole notebook gets six times that, as it does by default."""
+    timeout_s = config.get("timeout")
+    return {"cell_timeout_s": timeout_s, "notebook_timeout_s": 6 * timeout_s} if timeout_s else {}
+
+
+def _table(name: str, values: Mapping[str, object]) -> str:
+    lines = "".join(f"{key} = {_toml(value)}\n" for key, value in values.items())
+    return f"\n[{name}]\n{lines}" if lines else ""
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,53 @@
+"""A master's questions as exercises, which is how every report and the gradebook know them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from fisher_grader.checks.check import Check, Given, Judgement
+from fisher_grader.peers.master import Master, Question
+from fisher_grader.spec import Answer, Exercise
+from fisher_grader.variants import Variant
+
+_HEADING = re.compile(r"^#{1,6}[ \t]+(.+)", re.MULTILINE)
+
+
+class Carried(Check):
+    """Stands for a master's question. Its tests run inside the notebook, so it has no value to judge."""
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+
+    @property
+    def self_check(self) -> bool:
+        return self.question.is_partly_hidden
+
+    def judge(self, given: Given, variant: Variant) -> Judgement:
+        raise TypeError("a master's question is marked by running its notebook")
+
+
+class _ByHand(Carried):
+    manual = True
+
+
+def exercises(masters: Iterable[Master]) -> tuple[Exercise, ...]:
+    """Those questions that no spec has taken over."""
+    groups: dict[str, list[Question]] = defaultdict(list)
+    for question in (question for master in masters for question in master.questions if not question.spec):
+        groups[question.exercise].append(question)
+    return tuple(_exercise(name, questions) for name, questions in groups.items())
+
+
+def _exercise(name: str, questions: list[Question]) -> Exercise:
+    """The title is the last heading above the question, and the prompt is what follows that."""
+    title, prompt = name, questions[0].prompt
+    for heading in list(_HEADING.finditer(prompt))[-1:]:
+        title = re.sub(r"<[^<>]*>|[*`#]", "", heading[1]).strip() or name
+        prompt = prompt[heading.end() :]
+    answers = tuple(
+        Answer(question.name, question.points, "Marked by your instructor.", _ByHand(question))
+        if question.is_manual
+        else Answer(question.name, question.points, "Marked by its tests.", Carried(question))
+        for question in questions
+    )
+    return Exercise(title, "medium", prompt.strip(), answers, name=name)

@@ -1,0 +1,155 @@
+"""What a question's tests came to, and what a student may be told of it.
+
+A hidden test runs in the student's process. From then on an exception's message may quote it, so feedback
+is put together from our own copies of the code, and from nothing that the process says.
+"""
+
+import ast
+import builtins
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from fisher_grader.execution.job import Cause, Failure, Run
+from fisher_grader.peers.master import Question, Test
+from fisher_grader.peers.schedule import FIRST_OF_OURS, WATCHED, Schedule, Trial, names_in
+
+_PASSED_OVER = (Cause.MISSING_LIBRARY, Cause.DENIED)
+"""An unused import or a `!pip install` in a test cell is no reason to fail it."""
+_OUR_FRAME = re.compile(rf"^Cell \d{{{len(str(FIRST_OF_OURS))}}}, line \d+\n.*\n?", re.MULTILINE)
+_QUOTING = (Cause.EXCEPTION, Cause.ELSEWHERE, Cause.MISSING_LIBRARY, Cause.DENIED)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trial: Trial
+    earned: Fraction
+    failure: Failure | None = None
+    doubt: str = ""
+    """Why a person must decide, though the test raised nothing."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.failure and not self.doubt and self.earned == worth(self.trial.test)
+
+
+def worth(test: Test) -> Fraction:
+    return Fraction(test.points).limit_denominator(10**6)
+
+
+def discreet(schedule: Schedule, run: Run) -> Run:
+    """The run, with all that could quote a hidden test taken out of its failures."""
+    order = {cell: position for position, cell in enumerate(schedule.cells)}
+    trials = (trial for rounds in schedule.rounds.values() for trials in rounds for trial in trials)
+    first = min((order[trial.cell] for trial in trials if trial.test.hidden_lines), default=len(order))
+    known = names_in("\n".join([*schedule.notebook.code.values(), *(p.text for p in schedule.master.places)]))
+    known |= {name for name in vars(builtins) if name.endswith("Error")} | {"LinAlgError"}
+
+    def shown(failure: Failure) -> Failure:
+        failure = replace(failure, frames=_OUR_FRAME.sub("", failure.frames))
+        if order.get(failure.cell or 0, len(order)) < first or failure.cause not in _QUOTING:
+            return failure
+        undefined = re.fullmatch(r"name '(\w+)' is not defined", failure.detail)
+        detail = "asked for something that marking does not allow" if failure.cause is Cause.DENIED else ""
+        imported = known | {name for code in schedule.readable.values() for name in _imports(code)}
+        return replace(
+            failure,
+            kind=failure.kind if failure.kind in known or not failure.kind else "an error",
+            detail=failure.detail if undefined and undefined[1] in known else detail,
+            library=failure.library if names_in(failure.library) <= imported else "a library",
+        )
+
+    return replace(run, failures=tuple(map(shown, run.failures)))
+
+
+def _imports(code: str) -> list[str]:
+    return re.findall(r"^\s*(?:from|import)\s+(\w+)", code, re.MULTILINE)
+
+
+def outcomes(question: Question, schedule: Schedule, run: Run) -> list[Outcome]:
+    """Those of the better running, if there were two."""
+    rounds = [[_outcome(trial, run) for trial in trials] for trials in schedule.rounds[question.name]]
+    return max(
+        rounds, key=lambda found: (share(question, found), sum(one.passed for one in found)), default=[]
+    )
+
+
+def share(question: Question, found: Sequence[Outcome]) -> Fraction:
+    """The part of the question's points that these tests have earned."""
+    whole = Fraction(question.points).limit_denominator(10**6)
+    if not question.is_partly_hidden:
+        whole = sum((worth(test) for test in question.tests), Fraction(0))
+        if all(outcome.passed for outcome in found):
+            return Fraction(1)
+    if question.all_or_nothing or not whole:
+        return Fraction(0)
+    return sum((outcome.earned for outcome in found), Fraction(0)) / whole
+
+
+def _outcome(trial: Trial, run: Run) -> Outcome:
+    failures = (failure for failure in run.failures if failure.cell == trial.cell)
+    for failure in failures:
+        if not (failure.cell_went_on and failure.cause in _PASSED_OVER):
+            return Outcome(trial, Fraction(0), failure)
+    points = worth(trial.test)
+    if trial.test.style != "cell":
+        return Outcome(trial, points)
+    match _watched(run).get(trial.cell):
+        case _, True:
+            doubt = "The test raised nothing, but wrote a warning, for which nbgrader gives no points."
+        case float(shown), _ if shown > trial.test.points:
+            doubt = "The test ended on a number above its points, which nbgrader refuses."
+        case float(shown), _ if shown >= 0:
+            return Outcome(trial, Fraction(shown).limit_denominator(10**6))
+        case _, _:
+            return Outcome(trial, points)
+        case _:
+            doubt = "The test's result was lost."
+    return Outcome(trial, Fraction(0), doubt=doubt)
+
+
+def _watched(run: Run) -> Mapping[object, object]:
+    seen = run.variables[WATCHED].value if WATCHED in run.variables else None
+    rows = (row for row in seen if isinstance(row, list | tuple)) if isinstance(seen, list | tuple) else ()
+    return {row[0]: tuple(row[1:]) for row in rows if row and isinstance(row[0], int)}
+
+
+def explain(outcome: Outcome, describe: Callable[[Failure], str]) -> str:
+    """A sentence or two on a test that did not earn all its points."""
+    test, failure = outcome.trial.test, outcome.failure
+    if failure is None:
+        return outcome.doubt or "The test gave part marks."
+    line = failure.line if test.style == "cell" else 1
+    is_hidden = line in test.hidden_lines
+    subject = "A hidden test" if is_hidden else f"The test {_quote(test, line or 1)}"
+    if failure.kind == "AssertionError":
+        detail = failure.detail or _own_message(test, line or 1)
+        what = f"failed: {detail.rstrip('.')}." if detail else "failed."
+    else:
+        what = describe(replace(failure, cell=None, line=None, cell_went_on=False)).removeprefix(
+            "The notebook "
+        )
+    return " ".join(filter(None, [subject, what, test.failure_message]))
+
+
+def _quote(test: Test, line: int) -> str:
+    lines = test.code.split("\n")
+    if test.style == "function":
+        return f"`{re.split(r'[ (]', next(line for line in lines if line.startswith('def ')))[1]}`"
+    if test.style == "cell":
+        return f"`{lines[min(line, len(lines)) - 1].strip()[:200]}`"
+    return f"`{lines[-1].strip()[:200]}`" + (
+        f", which should show {test.output.strip()[:200]}," if test.output else ""
+    )
+
+
+def _own_message(test: Test, line: int) -> str:
+    """The words of `assert x, "words"` in a test cell, which nbgrader's feedback shows too."""
+    with suppress(SyntaxError, ValueError):
+        for statement in ast.parse(test.code).body if test.style == "cell" else ():
+            match statement:
+                case ast.Assert(msg=ast.Constant(value=str(message))) if statement.lineno == line:
+                    return message
+    return ""
