@@ -8,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from fisher_grader import public
 from fisher_grader.assignment import BUNDLED, Assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.notebook import ANSWER_COMMENT, PLACEHOLDER, PROMPT_COMMENT, Kind
@@ -35,6 +36,11 @@ _HOW_TO_WRITE = (
 _HOW_TO_CHECK = (
     "**To see your marks**, save, then run the `check` cell at the end of an exercise. It has hints too."
 )
+_HOW_TO_SELF_CHECK = (
+    f"**To check your work**, save, then run the `check` cell at the end of an exercise. It needs "
+    f"fisher-grader installed, and `{public.FILE}` beside this notebook. It finds many slips and has hints, "
+    "but it holds no answers, so it cannot give your mark."
+)
 _HOW_TO_COLAB = (
     "**On Colab**, `check` cannot see Markdown cells. Write a derivation in a code cell whose first line is "
     "`%%answer` and the answer's name, and run it."
@@ -44,29 +50,37 @@ _HOW_TO_HAND_IN = (
     "the last value given to a name counts."
 )
 _LAST_CHECK = (
-    "Save, restart the kernel and run all cells. This last check marks the whole notebook, as your "
-    "instructor's run will. Keep it below all your work."
+    "Save, restart the kernel and run all cells. This last check runs the whole notebook, as your "
+    "instructor will. Keep it below all your work."
 )
 
 
 def starter_notebook(
-    assignment: Assignment, student: str | None = None, self_check: bool = True, place: Path | None = None
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
 ) -> str:
     """The text of the `.ipynb` file."""
-    return notebook_text(starter_cells(assignment, student, self_check, place))
+    return notebook_text(starter_cells(assignment, student, self_check, place, in_handout))
 
 
 def starter_cells(
-    assignment: Assignment, student: str | None = None, self_check: bool = True, place: Path | None = None
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
 ) -> Iterator[Draft]:
     """The kind and the source of each cell.
 
-    Check cells need the specs. They find them by a path from `place`, the notebook's folder, if it is known.
-    Without check cells, the hints are folded into the notebook.
+    Check cells find the specs by a path from `place`, the notebook's folder, if it is known.
+    In a handout they go by its file instead. Without check cells, the hints are folded into the notebook.
     """
     variant = assignment.deal(None if student is None else valid_id(student))
-    specs = _specs_arguments(assignment.folder, place)
-    yield from _opening(assignment, variant, self_check)
+    specs = [] if in_handout else _specs_arguments(assignment.folder, place)
+    yield from _opening(assignment, variant, self_check, in_handout)
     for number, exercise in enumerate(assignment.exercises, 1):
         yield from _posed(number, exercise, variant, assignment.variant(None))
         if self_check:
@@ -89,6 +103,8 @@ def write_starter(assignment: Assignment, path: Path, student: str | None = None
     """Write the starter, with the assignment's data files beside it."""
     if os.path.lexists(path):
         raise GraderError(f"{path} is already there, and it may hold your work. Give another name.")
+    if assignment.folder.name == public.FILE:
+        raise GraderError(f"{assignment.folder.parent} is a handout. Work in the notebook that came with it.")
     if assignment.personal and student is None:
         raise GraderError(
             "Each student has their own numbers in this assignment. Give your id with --student."
@@ -123,13 +139,14 @@ def valid_id(student: str) -> str:
     return student
 
 
-def _opening(assignment: Assignment, variant: Variant, self_check: bool) -> Iterator[Draft]:
+def _opening(assignment: Assignment, variant: Variant, self_check: bool, in_handout: bool) -> Iterator[Draft]:
     answers = [answer for exercise in assignment.exercises for answer in exercise.answers]
     has_writing = any(answer.check.written for answer in answers)
     advice = {
         _HOW_TO_CODE: True,
         _HOW_TO_WRITE: has_writing,
-        _HOW_TO_CHECK: self_check,
+        _HOW_TO_CHECK: self_check and not in_handout,
+        _HOW_TO_SELF_CHECK: self_check and in_handout,
         _HOW_TO_COLAB: self_check and has_writing,
         _HOW_TO_HAND_IN: True,
     }
@@ -137,7 +154,9 @@ def _opening(assignment: Assignment, variant: Variant, self_check: bool) -> Iter
     own = " The numbers here were drawn for you, so work in this copy." if variant.student else ""
     how_to = "\n".join(f"- {line}" for line, applies in advice.items() if applies)
     yield _prompt(f"# {assignment.title}", worth + own, how_to)
-    yield "code", _lines(stamp(variant), _NUMPY, "from fisher_grader import check" if self_check else "")
+    needs = f"  {public.NEEDS_FILE}" if in_handout else ""
+    imports = f"from fisher_grader import check{needs}" if self_check else ""
+    yield "code", _lines(stamp(variant), _NUMPY, imports)
 
 
 def _posed(number: int, exercise: Exercise, variant: Variant, lesson: Variant) -> Iterator[Draft]:

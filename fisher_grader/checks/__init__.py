@@ -40,6 +40,7 @@ _EXPORTS = {
     "property": ("Property",),
     "prose": ("Prose",),
     "quantity": ("Array", "Number"),
+    "tests": ("Tests", "public"),
     "value": ("Table", "Value"),
     "vectors": ("Direction", "Eigenvectors"),
 }

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from fisher_grader.execution.job import Failure
 from fisher_grader.result import Figure, Status, Step
@@ -13,6 +13,7 @@ from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
     from fisher_grader.checks.data import Data
+    from fisher_grader.checks.forms import Disclosure, Form
     from fisher_grader.checks.mistakes import Mistake
 
 
@@ -70,6 +71,11 @@ class Check(ABC):
         return ()
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        """The student's variables that the author's tests take. A missing one fails only those tests."""
+        return ()
+
+    @property
     def data(self) -> "Data | None":
         """The given values that the answer is about."""
         return None
@@ -82,6 +88,16 @@ class Check(ABC):
     def stub(self, name: str) -> str:
         """What the starter holds in the answer's place."""
         return f"<!-- answer: {name} -->" if self.written else f"{name} = ..."
+
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        """All that a handout carries of this check. Students can read every field of it."""
+        from fisher_grader.checks.forms import ByHand, Present
+
+        return ByHand() if self.manual else Present()
+
+    def expected_numbers(self, variant: Variant) -> Sequence[Any]:
+        """The arrays that make up the right answer, which no other check's public part may hold."""
+        return ()
 
     def faults(self) -> list[str]:
         """What is wrong with the check as written, where that takes too long to find on loading."""

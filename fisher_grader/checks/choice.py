@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from string import ascii_lowercase
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from fisher_grader.notebook import without_comments
 from fisher_grader.result import Status
 from fisher_grader.values import Plain, bare
 from fisher_grader.variants import Variant
+
+if TYPE_CHECKING:
+    from fisher_grader.checks.forms import Disclosure, Form
 
 RIGHT = "That is the right choice."
 
@@ -40,9 +44,9 @@ class Choice(Record, Check):
     def judge(self, given: Given, variant: Variant) -> Judgement:
         replies = {letter: self.choices[text] for letter, text in self._lettered.items()}
         right = {letter for letter, reply in replies.items() if reply == RIGHT}
-        picked = self._picked(bare(given.value))
-        if not picked or not picked <= replies.keys():
-            return Judgement(Status.INCORRECT, f"Answer with a letter from a to {max(replies)}, in quotes.")
+        picked = letters_in(given.value, self._lettered)
+        if not picked:
+            return name_a_letter(self._lettered)
         if picked == right:
             return Judgement(Status.CORRECT, RIGHT)
         if len(right) == 1 and len(picked) > 1:
@@ -50,19 +54,31 @@ class Choice(Record, Check):
         wrong = [f"Not ({letter}). {replies[letter]}" for letter in sorted(picked - right)]
         return Judgement(Status.INCORRECT, wrong[0] if wrong else "More of the options are right.")
 
-    def _picked(self, value: Plain) -> set[str]:
-        """The letters in `"b"`, `"(B)"`, `"a, c"`, `["a", "c"]` or an option's own words."""
-        parts = value.ravel().tolist() if isinstance(value, np.ndarray) else value
-        if isinstance(parts, list | tuple):
-            parts = " ".join(part if isinstance(part, str) else "0" for part in parts)
-        if not isinstance(parts, str):
-            return set()
-        words = _words(parts)
-        for letter, text in self._lettered.items():
-            is_a_letter = len(words) == 1 and words[0] in self._lettered
-            if not is_a_letter and words in (_words(text), [letter, *_words(text)]):
-                return {letter}
-        return set(words) - {"and", "option"}
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        from fisher_grader.checks.forms import Options
+
+        return Options(self._lettered)
+
+
+def letters_in(value: Plain, lettered: Mapping[str, str]) -> set[str]:
+    """The letters in `"b"`, `"(B)"`, `"a, c"`, `["a", "c"]` or an option's own words, if all exist."""
+    parts: object = bare(value)
+    parts = parts.ravel().tolist() if isinstance(parts, np.ndarray) else parts
+    if isinstance(parts, list | tuple):
+        parts = " ".join(part if isinstance(part, str) else "0" for part in parts)
+    if not isinstance(parts, str):
+        return set()
+    words = _words(parts)
+    for letter, text in lettered.items():
+        is_a_letter = len(words) == 1 and words[0] in lettered
+        if not is_a_letter and words in (_words(text), [letter, *_words(text)]):
+            return {letter}
+    letters = set(words) - {"and", "option"}
+    return letters if letters <= lettered.keys() else set()
+
+
+def name_a_letter(lettered: Mapping[str, str]) -> Judgement:
+    return Judgement(Status.INCORRECT, f"Answer with a letter from a to {max(lettered)}, in quotes.")
 
 
 def _words(text: str) -> list[str]:

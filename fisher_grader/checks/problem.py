@@ -53,7 +53,7 @@ class Problem:
         mistakes: Sequence[Misconception],
         arguments: Sequence[Any],
     ) -> None:
-        self._reference, self._outputs, self._mistakes = reference, outputs, mistakes
+        self._reference, self.outputs, self._mistakes = reference, outputs, mistakes
         self._arguments = arguments
         self._faulty: dict[Misstep, list[Target | None]] = {}
 
@@ -63,14 +63,18 @@ class Problem:
         return tuple(map(inexact, self._arguments))
 
     @cached_property
+    def result(self) -> Any:
+        return self._reference(*fresh(self._arguments))
+
+    @cached_property
     def targets(self) -> list[Target]:
-        result, count = self._reference(*fresh(self._arguments)), len(self._outputs)
-        if self._outputs[0].position is not None and not (_is_sequence(result) and len(result) == count):
+        result, count = self.result, len(self.outputs)
+        if self.outputs[0].position is not None and not (_is_sequence(result) and len(result) == count):
             raise Unjudgeable(f"the reference must give a tuple of {count} results, as `returns` has")
         reruns = Reruns(self._reference, self._arguments)
         return [
             replace(output.target(result), measure=partial(reruns.noise, read=output.numbers))
-            for output in self._outputs
+            for output in self.outputs
         ]
 
     @cached_property
@@ -80,12 +84,12 @@ class Problem:
     def faulty(self, misstep: Misstep) -> list[Target | None]:
         if misstep not in self._faulty:
             result = misstep(*self.floats)
-            self._faulty[misstep] = [output.usable(result) for output in self._outputs]
+            self._faulty[misstep] = [output.usable(result) for output in self.outputs]
         return self._faulty[misstep]
 
     def shows(self, misstep: Misstep, accuracy: Accuracy = Accuracy.COMPUTED) -> bool:
         """Whether a mistake leads to a wrong answer here. One that does not can explain nothing."""
-        triples = zip(self._outputs, self.faulty(misstep), self.targets, strict=True)
+        triples = zip(self.outputs, self.faulty(misstep), self.targets, strict=True)
         return any(output.kind.differs(faulty, target, accuracy) for output, faulty, target in triples)
 
     def rehearse(self) -> None:
@@ -94,7 +98,7 @@ class Problem:
         again = self._reference(*fresh(self._arguments))
         if isinstance(sent := to_plain(again), Opaque) and sent.refusal:
             raise Unjudgeable(f"no student could hand in what the reference gives: {sent.refusal}")
-        for output, target in zip(self._outputs, targets, strict=True):
+        for output, target in zip(self.outputs, targets, strict=True):
             if not output.kind.matches(output.target(again).numbers, target, Accuracy.COMPUTED):
                 raise Unjudgeable("the reference gives another result each time. It must use no randomness")
             if output.kind.is_unstable(target):

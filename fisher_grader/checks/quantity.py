@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fisher_grader.checks import forms
 from fisher_grader.checks.arithmetic import numbers_in
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.compare import (
@@ -328,6 +329,22 @@ class Array(Record, Check):
     def explain_failure(self, failure: Failure) -> tuple[str, str] | None:
         found = crashes(self.mistakes, failure)
         return (found[0].id, explain(found)) if found else None
+
+    # What a handout may know.
+
+    def public_part(self, disclosure: forms.Disclosure) -> forms.Form:
+        return self._form(self._set_target(disclosure.variant))
+
+    def _form(self, target: Target | None) -> forms.Form:
+        return forms.Block(target.values.squeeze().shape if target else None)
+
+    def expected_numbers(self, variant: Variant) -> Sequence[Any]:
+        target = self._set_target(variant)
+        return [target.values] if target else []
+
+    def _set_target(self, variant: Variant) -> Target | None:
+        """None if it depends on the student's own data."""
+        return None if isinstance(self.on, OwnData) else self._problem({}, variant).targets[0]
 
     # What an author needs to know.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from fisher_grader.checks.compare import Accuracy, equal
 from fisher_grader.checks.data import Unmet
+from fisher_grader.checks.forms import Container, Form, Grid, Present
 from fisher_grader.checks.numbers import Numbers
 from fisher_grader.checks.outline import Outline, in_order, rank, take_apart
 from fisher_grader.checks.quantity import Array
@@ -42,6 +43,11 @@ class Value(Array):
     def flaw(cls, given: Numbers, target: Target) -> str:
         return _difference(given.outline, target.numbers.outline)
 
+    def _form(self, target: Target | None) -> Form:
+        # Whether the answer is None, NaN or a number may be just what is asked.
+        kind = target.numbers.outline.kind if target else ""
+        return Container(kind) if kind in ("text", "a list", "a set", "a dict") else Present()
+
     @property
     def _unexplained(self) -> str:
         return "This is the right kind of value, but not the right one."
@@ -72,6 +78,10 @@ class Table(Value):
         if equal(given, target, accuracy):
             return "The rows are right, but they are not sorted as the reference's are."
         return Array.doubt(given, target, accuracy)
+
+    def _form(self, target: Target | None) -> Form:
+        table = target.numbers.source if target else None
+        return Grid((len(table.index), len(table.columns)) if table else None)
 
     @property
     def _unexplained(self) -> str:

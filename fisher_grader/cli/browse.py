@@ -15,15 +15,22 @@ from fisher_grader.cli.options import assignment_option
 from fisher_grader.errors import GraderError
 
 if TYPE_CHECKING:
+    from fisher_grader.assignment import Assignment
     from fisher_grader.reports.terminal.screen import Line
+
+
+def _assignment(folder: Path | None, place: Path = Path()) -> Assignment:
+    """The one that is named, or else that of the handout in this place, or else the bundled course."""
+    from fisher_grader.assignment import load_assignment
+    from fisher_grader.public import find_checks
+
+    return load_assignment(find_checks(place, folder))
 
 
 def exercise_names(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     """Shell completion."""
-    from fisher_grader.assignment import load_assignment
-
     try:
-        exercises = load_assignment(context.params.get("folder")).exercises
+        exercises = _assignment(context.params.get("folder")).exercises
     except GraderError:
         return []
     return [exercise.name for exercise in exercises if exercise.name.startswith(typed)]
@@ -53,10 +60,9 @@ student_option = click.option(
 @assignment_option
 def list_command(folder: Path | None) -> None:
     """List the exercises."""
-    from fisher_grader.assignment import load_assignment
     from fisher_grader.reports.terminal.exercises import catalogue
 
-    print_lines(catalogue(load_assignment(folder)))
+    print_lines(catalogue(_assignment(folder)))
     suggest("Read one", folder, "show", "EXERCISE")
 
 
@@ -66,10 +72,9 @@ def list_command(folder: Path | None) -> None:
 @assignment_option
 def show_command(name: str, student: str | None, folder: Path | None) -> None:
     """Show an exercise and the answers that it asks for."""
-    from fisher_grader.assignment import load_assignment
     from fisher_grader.reports.terminal.exercises import prompt
 
-    assignment = load_assignment(folder)
+    assignment = _assignment(folder)
     exercise = assignment.exercise(name)
     print_lines(prompt(exercise, assignment.deal(student)))
     if exercise.hints:
@@ -83,10 +88,9 @@ def show_command(name: str, student: str | None, folder: Path | None) -> None:
 @assignment_option
 def hint_command(name: str, number: int, folder: Path | None) -> None:
     """Give one hint: the first, or the one with this NUMBER."""
-    from fisher_grader.assignment import load_assignment
     from fisher_grader.reports.terminal.exercises import hint
 
-    exercise = load_assignment(folder).exercise(name)
+    exercise = _assignment(folder).exercise(name)
     print_lines(hint(exercise, number))
     if number < len(exercise.hints):
         suggest("For the next", folder, "hint", exercise.name, str(number + 1))
@@ -98,14 +102,13 @@ def hint_command(name: str, number: int, folder: Path | None) -> None:
 @assignment_option
 def start_command(notebook: Path, student: str | None, folder: Path | None) -> None:
     """Write a notebook to work in. It never overwrites one."""
-    from fisher_grader.assignment import load_assignment
     from fisher_grader.reports.terminal.screen import Line
     from fisher_grader.starter import write_starter
     from fisher_grader.submission import is_notebook
 
     if not is_notebook(notebook.name):
         notebook = notebook / "answers.ipynb" if notebook.is_dir() else Path(f"{notebook}.ipynb")
-    write_starter(load_assignment(folder), notebook, student)
+    write_starter(_assignment(folder, notebook), notebook, student)
     print_lines([Line(f"Wrote {notebook}. Open it in JupyterLab, VS Code or Colab.")])
     suggest("To see your marks on every save", folder, "check", str(notebook), "--watch")
 

@@ -35,15 +35,17 @@ def check_command(
 ) -> None:
     """Run a notebook from the top, and mark its answers.
 
-    SUBMISSION is a notebook, or a folder or zip that holds one.
+    SUBMISSION is a notebook, or a folder or zip that holds one. In a handout, it gets the handout's
+    self-check, which passes or fails each answer and gives no mark.
 
     The exit status is 0 when every automatic point is earned or the pass mark is reached, 1 when not, and
     2 when the submission could not be graded.
     """
     from fisher_grader.grading import Grader
+    from fisher_grader.public import find_checks
 
     # The sandbox warms while everything else is imported.
-    with Grader(folder, only=only, jobs=1) as grader:
+    with Grader(find_checks(path, folder), only=only, jobs=1) as grader:
         from fisher_grader.student.selfcheck import PassMark, exit_status, read_in_place
 
         threshold = PassMark.parse(pass_mark) if pass_mark else None

@@ -67,7 +67,8 @@ def _after_losses(mark: Mark, origin: Origin) -> Mark:
         message = f"The cell that sets `{mark.name}` stopped with {losses[mark.name]}."
         if mark.status not in (Status.MISSING, Status.ERROR):
             message += " A value that is left from an earlier run does not count."
-        return Mark(mark.exercise, mark.name, Status.ERROR, tidy(0 * mark.score), mark.max_score, message)
+        lost = Mark(mark.exercise, mark.name, Status.ERROR, tidy(0 * mark.score), mark.max_score, message)
+        return msgspec.structs.replace(lost, self_check=mark.self_check)
     for name, kind in losses.items():
         return _with(mark, f"This mark may not hold: it uses `{name}`, whose cell stopped with {kind}.")
     return mark
@@ -84,7 +85,9 @@ def _corrected(marks: list[Mark], graded: Result, names: set[str]) -> Iterator[M
         if live.name not in names:
             yield live
         else:
-            yield real if real.score == live.score else _with(real, _FROM_THE_TOP)
+            yield (
+                real if (real.score, real.passes) == (live.score, live.passes) else _with(real, _FROM_THE_TOP)
+            )
 
 
 def _with(mark: Mark, remark: str) -> Mark:

@@ -44,7 +44,7 @@ def _about_names(result: Result, assignment: Assignment, session: Session) -> It
         cells = [place.cell.number for place in places if place.text]
         if name not in known:
             is_told = any(f"`{name}`" in note for note in result.notes)
-            if cells and not is_told and not all(mark.score for mark in marks.values()):
+            if cells and not is_told and not all(mark.score or mark.passes for mark in marks.values()):
                 yield misnamed(name, known)
         elif name in marks and 0 in cells and session.saved is None:
             yield (

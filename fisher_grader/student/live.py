@@ -10,6 +10,7 @@ import msgspec
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from fisher_grader import public
 from fisher_grader.assignment import Assignment, load_assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.collect import collect
@@ -41,8 +42,9 @@ def check(
 ) -> None:
     """Show the marks for these exercises, each given by its name or its number, or for all of them.
 
-    `assignment` is a folder of specs, for a course other than the bundled one. `notebook` is this notebook's
-    file, for an editor that does not name it. A check never stops the cells after it from running.
+    In a handout, this is the handout's self-check. Otherwise `assignment` is a folder of specs, for a course
+    other than the bundled one. `notebook` is this notebook's file, for an editor that does not name it.
+    A check never stops the cells after it from running.
     """
     try:
         result, course = _checked(exercises, assignment, notebook)
@@ -69,10 +71,14 @@ def _checked(wanted: Iterable[object], folder: object, file: object) -> tuple[Re
         raise GraderError(
             "check() works inside a notebook. From a terminal, run `fisher-grader check NOTEBOOK`."
         )
-    assignment = magic.installed(shell).assignment = load_assignment(_path(folder, "assignment"))
+    session = read_session(shell, _path(file, "notebook"))
+    work = session.saved.path if session.saved else Path(shell.starting_dir)
+    checks = public.find_checks(work, _path(folder, "assignment")) or public.find_checks(Path())
+    if not checks and any(public.NEEDS_FILE in cell for cell in shell.user_ns.get("In", ())):
+        raise public.missing_file()
+    assignment = magic.installed(shell).assignment = load_assignment(checks)
     names = list(_exercise_names(wanted, assignment))
     course = assignment.only(names)
-    session = read_session(shell, _path(file, "notebook"))
     with untouched(shell.user_ns):
         live = _judged(shell.user_ns, course, session.without_strays(magic.answer_names(assignment)))
     result = agreed(live, course, session, thorough=not names)

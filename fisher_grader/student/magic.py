@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection
+from pathlib import Path
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
@@ -10,6 +11,7 @@ from IPython.display import Markdown, display
 
 from fisher_grader.assignment import Assignment, load_assignment
 from fisher_grader.checks.record import suggestion
+from fisher_grader.public import find_checks
 
 
 @magics_class
@@ -26,8 +28,8 @@ class AnswerMagic(Magics):
         if not name.isidentifier():
             raise UsageError("Give the answer's name alone on the first line, as in `%%answer proof_scale`.")
         display(Markdown(cell))  # type: ignore[no-untyped-call]
-        # Until the first check the course is not known, so only a near miss of a bundled name is told.
-        known = answer_names(self.assignment or load_assignment())
+        # Until the first check the course is only a guess, so only a near miss is told.
+        known = answer_names(self.assignment or load_assignment(find_checks(Path())))
         if name not in known and (self.assignment or suggestion(name, known)):
             print(misnamed(name, known), file=sys.stderr)
 

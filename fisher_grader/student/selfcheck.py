@@ -52,5 +52,7 @@ def exit_status(result: Result, pass_mark: PassMark | None = None) -> int:
     """0 for a pass, 1 for a fail, and 2 if the submission could not be graded."""
     if not result.graded:
         return 2
-    passed = result.score >= pass_mark.points(result) if pass_mark else result.complete
+    # A self-check gives no points, so there an answer that passes counts in full.
+    earned = total(mark.max_score if mark.pending else mark.score for mark in result.answers)
+    passed = earned >= pass_mark.points(result) if pass_mark else result.complete
     return 0 if passed else 1

@@ -25,6 +25,7 @@ SIGNS = {
     Status.ERROR: ("! ", Style.RED),
     Status.REVIEW: ("? ", Style.CYAN),
 }
+_PASSES = ("~ ", Style.CYAN)
 _STEP_STYLES = {
     StepVerdict.TRUE: Style.GREEN,
     StepVerdict.FALSE: Style.RED,
@@ -62,7 +63,8 @@ def report(result: Result, assignment: Assignment, *, brief: bool = False) -> It
     exercises = {name: list(marks) for name, marks in groupby(result.answers, lambda mark: mark.exercise)}
     folded = {name: status for name, marks in exercises.items() if brief and (status := _settled(marks))}
     if len(exercises) > 1 and folded:
-        for status, heading in ((Status.CORRECT, "Done: "), (Status.MISSING, "Not begun: ")):
+        done = "Passed: " if result.self_check else "Done: "
+        for status, heading in ((Status.CORRECT, done), (Status.MISSING, "Not begun: ")):
             if names := [name for name in folded if folded[name] is status]:
                 yield Line(", ".join(names), Style.DIM, (SIGNS[status], (heading, Style.PLAIN)))
         yield Line()
@@ -76,16 +78,40 @@ def report(result: Result, assignment: Assignment, *, brief: bool = False) -> It
         yield Line("Notes", Style.BOLD)
         yield from _notes(result)
         yield Line()
-    yield Line(labels=((f"Score {result.score}/{result.max_score}  ", Style.BOLD), *_bar(result)))
+    bar = () if result.self_check else _bar(result)
+    yield Line(labels=((f"{headline(result)}  ", Style.BOLD), *bar))
     yield Line(outlook(result), Style.GREEN if result.complete else Style.PLAIN)
     if len(exercises) > 1 and (wrong := [mark.name for mark in result.answers if mark.status in WRONG]):
         yield Line(", ".join(wrong), labels=(("To put right: ", Style.PLAIN),))
+
+
+def sign(mark: Mark) -> Span:
+    return _PASSES if mark.pending else SIGNS[mark.status]
+
+
+def headline(result: Result) -> str:
+    return f"{'Self-check:' if result.self_check else 'Score'} {tally(result.answers)}"
+
+
+def tally(marks: Sequence[Mark]) -> str:
+    """`3/5` in points. A self-check knows no score, and counts answers: `2 of 3 pass`."""
+    if not any(mark.self_check for mark in marks):
+        return f"{total(mark.score for mark in marks)}/{total(mark.max_score for mark in marks)}"
+    automatic = [mark for mark in marks if not mark.manual]
+    return f"{sum(mark.passes for mark in automatic)} of {len(automatic)} pass" if automatic else "by hand"
+
+
+def standing(mark: Mark) -> str:
+    """Such as `partial, 1/3`."""
+    return f"{_status(mark)}, {_points(mark)}"
 
 
 def outlook(result: Result) -> str:
     """Where the result stands, in a sentence or two."""
     if not result.graded:
         return "This submission could not be graded."
+    if result.self_check:
+        return _left_to_mark(result)
     automatic = [mark for mark in result.answers if not mark.manual]
     correct = sum(mark.status is Status.CORRECT for mark in automatic)
     sentences = []
@@ -98,35 +124,50 @@ def outlook(result: Result) -> str:
     return " ".join(sentences)
 
 
+def _left_to_mark(result: Result) -> str:
+    by_hand = total(mark.max_score for mark in result.answers if mark.manual)
+    person = f" A person gives {by_hand} of the {result.max_score} points." if by_hand else ""
+    return (
+        "This is not your mark. A handout holds no answers, so one that passes here can still be wrong. "
+        f"Each says what is left for the real marking.{person}"
+    )
+
+
 def changes(before: Result, after: Result) -> Iterator[Line]:
     """The answers whose mark differs between two checks."""
     earlier = {mark.name: mark for mark in before.answers}
     for mark in after.answers:
         old = earlier.get(mark.name, mark)
-        if (old.status, old.score) != (mark.status, mark.score):
-            change = f"{mark.name} was {old.status}, and is now {mark.status}: {_points(mark)}."
-            yield Line(change, labels=(SIGNS[mark.status],))
+        if standing(old) != standing(mark):
+            change = f"{mark.name} was {_status(old)}, and is now {_status(mark)}: {_points(mark)}."
+            yield Line(change, labels=(sign(mark),))
 
 
 def _settled(marks: Sequence[Mark]) -> Status | None:
     """`correct` or `missing`, if all the answers are. Prose that is handed in is as done as it can be."""
     statuses = {
-        Status.CORRECT if mark.manual and mark.status is Status.REVIEW else mark.status for mark in marks
+        Status.CORRECT if mark.passes or (mark.manual and mark.status is Status.REVIEW) else mark.status
+        for mark in marks
     }
     return statuses.pop() if statuses in ({Status.CORRECT}, {Status.MISSING}) else None
 
 
 def _points(mark: Mark) -> str:
-    return f"{mark.score}/{mark.max_score}"
+    is_open = mark.self_check and mark.status not in (Status.CORRECT, Status.MISSING)
+    return f"{'?' if is_open else mark.score}/{mark.max_score}"
+
+
+def _status(mark: Mark) -> str:
+    return "passing" if mark.pending else mark.status
 
 
 def _answer(mark: Mark, name_width: int, points_width: int) -> Iterator[Line]:
     labels = (
-        SIGNS[mark.status],
+        sign(mark),
         (f"{mark.name:{name_width}}  ", Style.PLAIN),
-        (f"{_points(mark):>{points_width}}  ", SIGNS[mark.status][1]),
+        (f"{_points(mark):>{points_width}}  ", sign(mark)[1]),
     )
-    if mark.status in (Status.CORRECT, Status.MISSING) or mark.manual:
+    if mark.passes or mark.manual or mark.status is Status.MISSING:
         yield Line(mark.message, Style.DIM, labels, indent=2)
     else:
         yield Line(", ".join(filter(None, (mark.status, _place(mark)))), Style.DIM, labels, indent=2)

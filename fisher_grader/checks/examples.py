@@ -1,0 +1,155 @@
+"""The public part of a function's check: its examples, with their results in place of the reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, replace
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+import msgspec
+
+from fisher_grader.checks.check import Given, Judgement, passed
+from fisher_grader.checks.data import Unmet
+from fisher_grader.checks.forms import Disclosure, Form
+from fisher_grader.checks.function import Function
+from fisher_grader.checks.noise import Noise
+from fisher_grader.checks.numbers import Numbers, read_numbers
+from fisher_grader.checks.problem import Output
+from fisher_grader.checks.quantity import Array, Number
+from fisher_grader.checks.target import Target, Tolerance
+from fisher_grader.checks.trials import Bench, Trial
+from fisher_grader.checks.value import Table, Value
+from fisher_grader.checks.vectors import Direction, Eigenvectors
+from fisher_grader.execution.codec import decode, encode
+from fisher_grader.execution.job import Failure
+from fisher_grader.execution.plain import restored, to_plain
+from fisher_grader.result import Status
+from fisher_grader.values import Budget, Opaque, Plain
+from fisher_grader.variants import Variant
+
+_KINDS = {kind.__name__: kind for kind in (Array, Number, Direction, Eigenvectors, Value, Table)}
+_NOBODY = Variant(None, "")
+
+
+class Example(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Each field is a plain value, encoded."""
+
+    arguments: bytes
+    result: bytes = b""
+    """Empty if it would give an answer away."""
+    noise: tuple[bytes, ...] = ()
+    """For each output, since measuring it takes the reference."""
+
+
+class Examples(Form, frozen=True, dict=True):
+    parameters: tuple[str, ...]
+    returns: str | dict[str, str]
+    examples: tuple[Example, ...]
+    rtol: float | None = None
+    atol: float | None = None
+    forbid: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, check: Function, bench: Bench, parameters: Sequence[str], disclosure: Disclosure
+    ) -> "Examples":
+        """An example whose result must stay private is left out, unless no other remains to run."""
+        kinds = {name: kind.__name__ for name, kind in zip(bench.names, bench.kinds, strict=True)}
+        is_standard = all(kind in _KINDS.values() for kind in bench.kinds)
+        public, private = [], []
+        for call, problem in zip(bench.calls[: len(check.examples)], bench.problems, strict=False):
+            arguments = encode(to_plain(call))
+            if not is_standard or disclosure.gives_away(call, [one.values for one in problem.targets]):
+                private.append(Example(arguments))
+            else:
+                noise = tuple(encode(astuple(target.noise)) for target in problem.targets)
+                public.append(Example(arguments, encode(to_plain(problem.result)), noise))
+        returns = kinds if isinstance(check.returns, Mapping) else kinds["result"]
+        examples, forbid = tuple(public or private), tuple(getattr(check, "forbid", ()))
+        return cls(tuple(parameters), returns, examples, check.rtol, check.atol, forbid)
+
+    @cached_property
+    def _function(self) -> "_Recorded":
+        returns: Any = _Anything
+        if self._has_results and isinstance(self.returns, dict):
+            returns = {name: _KINDS[kind] for name, kind in self.returns.items()}
+        elif self._has_results:
+            returns = _KINDS[str(self.returns)]
+        # With no example, a call on nothing still shows whether the starter's stub was left as it is.
+        calls = [_loaded(one.arguments) for one in self.examples] or [(None,) * len(self.parameters)]
+        return _Recorded(
+            lambda *_: 0, lambda _: (), returns, calls, rtol=self.rtol, atol=self.atol, form=self
+        )
+
+    @property
+    def _has_results(self) -> bool:
+        return any(example.result for example in self.examples)
+
+    def calls(self) -> Sequence[Any]:
+        return self._function.calls(_NOBODY)
+
+    def judge(self, given: Given) -> Judgement:
+        if not self.examples and isinstance(given.value, Opaque) and given.value.is_callable:
+            return passed("It is a function. There is no example, so trying it is left for the real marking.")
+        judgement = self._function.judge(given, _NOBODY)
+        if judgement.status is not Status.CORRECT:
+            return replace(judgement, share=Fraction(0))
+        tried = "the example" if len(self.examples) == 1 else f"the {len(self.examples)} examples"
+        if self._has_results:
+            return passed(f"It is right on {tried}. The real marking tries it on other inputs too.")
+        return passed(f"It runs on {tried}. Its results are left for the real marking.")
+
+
+class _Anything(Array):
+    """Stands for a result that is not public."""
+
+    @classmethod
+    def read(cls, value: Plain, target: Target) -> Numbers:
+        if value is None:
+            raise Unmet("It gives None. Is a `return` missing?")
+        return read_numbers(0)
+
+
+class _RecordedBench(Bench):
+    def trial(self, number: int, outcome: "Plain | Failure") -> Trial:
+        """The real marking excuses a rough result on the odd input, and an example may be that one."""
+        trial = super().trial(number, outcome)
+        is_excused = not all(trial.right) and self.is_excusable(trial)
+        return replace(trial, right=(True,) * len(trial.right)) if is_excused else trial
+
+
+class _Recorded(Function):
+    """Judges as the author's check does, from recorded results."""
+
+    form: Any = None
+
+    @property
+    def _parameters(self) -> list[str]:
+        return list(self.form.parameters)
+
+    def _is_public(self, trial: Trial) -> bool:
+        return True
+
+    def bench_for(self, calls: Sequence[tuple[Any, ...]]) -> Bench:
+        several, tolerance = isinstance(self.returns, Mapping), Tolerance.of(self.rtol, self.atol)
+        bench = _RecordedBench(self.reference, self._outputs, several, (), self.examples, tolerance)
+        for problem, example in zip(bench.problems, self.form.examples, strict=False):
+            if example.result:
+                problem.targets = _targets(problem.outputs, example)
+        return bench
+
+
+def _targets(outputs: Sequence[Output], example: Example) -> list[Target]:
+    result = _loaded(example.result)
+    return [
+        replace(output.target(result), measure=partial(_noise, noise))
+        for output, noise in zip(outputs, example.noise, strict=True)
+    ]
+
+
+def _noise(data: bytes, _: Numbers) -> Noise:
+    return Noise(*_loaded(data))
+
+
+def _loaded(data: bytes) -> Any:
+    return restored(decode(data, Budget()))
