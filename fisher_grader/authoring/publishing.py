@@ -2,6 +2,7 @@
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.forms import Disclosure
+from fisher_grader.peers import Carried
 from fisher_grader.public.part import FORMAT, PublicAnswer, PublicExercise, PublicPart
 from fisher_grader.spec import Exercise
 from fisher_grader.variants import Variant
@@ -14,8 +15,11 @@ def public_part(assignment: Assignment, student: str | None = None) -> PublicPar
     both = dict.fromkeys([variant, assignment.variant(None)])
     data = [value for check in checks if check.data for one in both for value in check.data.values(one)]
     expected = [numbers for check in checks for one in both for numbers in check.expected_numbers(one)]
-    exercises = []
+    exercises, points = [], {}
     for exercise in assignment.exercises:
+        if isinstance(exercise.answers[0].check, Carried):
+            points |= {answer.name: answer.points for answer in exercise.answers}
+            continue
         prompt = exercise.prompt_for(variant)
         answers = tuple(
             PublicAnswer.of(answer, Disclosure(variant, f"{prompt}\n\n{answer.ask}", data, expected))
@@ -25,7 +29,8 @@ def public_part(assignment: Assignment, student: str | None = None) -> PublicPar
         exercises.append(
             PublicExercise(exercise.name, exercise.title, exercise.difficulty, prompt, given, hints, answers)
         )
-    return PublicPart(FORMAT, assignment.title, assignment.limits, tuple(assignment.files), tuple(exercises))
+    files, masters = tuple(assignment.files), tuple(master.public() for master in assignment.masters)
+    return PublicPart(FORMAT, assignment.title, assignment.limits, files, tuple(exercises), masters, points)
 
 
 def _given(exercise: Exercise, variant: Variant) -> str:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from fisher_grader import peers
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.examples import Examples
 from fisher_grader.checks.forms import Block, ByHand, Container, Disclosure, Form, Grid, Options, Present
@@ -79,6 +80,13 @@ class PublicPart(msgspec.Struct, frozen=True):
     limits: Limits
     files: tuple[str, ...]
     exercises: tuple[PublicExercise, ...]
+    masters: tuple[peers.Master, ...] = ()
+    points: dict[str, Decimal] = {}
+    """What each of the masters' questions is worth, since the settings may override them."""
+
+    def all_exercises(self) -> tuple[Exercise, ...]:
+        carried = (exercise.as_set(exercise.name, self.points) for exercise in peers.exercises(self.masters))
+        return (*carried, *(one.exercise for one in self.exercises))
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
