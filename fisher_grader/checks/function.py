@@ -1,6 +1,5 @@
 """An answer that is a function: it is called on public examples and on secret marking data."""
 
-import builtins
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -12,13 +11,15 @@ import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.data import as_arguments, literal
+from fisher_grader.checks.failures import failure_words, traceback_words
+from fisher_grader.checks.forbid import forbid_rule, forbidden_use, require_known
 from fisher_grader.checks.mistakes import Form, Misconception, Mistake, explain
 from fisher_grader.checks.outline import take_apart
 from fisher_grader.checks.quantity import Array, tolerance_rules
 from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.checks.target import Tolerance, Unjudgeable
 from fisher_grader.checks.trials import Bench, Trial, diagnose
-from fisher_grader.execution.job import Cause, Failure
+from fisher_grader.execution.job import Attempt, Cause, Restricted
 from fisher_grader.execution.plain import restored, to_plain
 from fisher_grader.result import Figure, Status
 from fisher_grader.values import Opaque, Plain
@@ -26,15 +27,6 @@ from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
     from numpy.random import RandomState
-
-_CAUSES = {
-    Cause.TIMEOUT: "ran out of time",
-    Cause.MEMORY: "ran out of memory",
-    Cause.DISK: "wrote too much to disk",
-    Cause.CRASH: "crashed Python",
-    Cause.DENIED: "asked for the network, another process or a file that is not its own",
-    Cause.NOT_RUN: "could not be called, because the notebook's time was spent",
-}
 
 
 class Function(Record, Check):
@@ -51,6 +43,8 @@ class Function(Record, Check):
     """Draws the student's result for an example. It gets the result and then the arguments."""
     rtol: float | None = None
     atol: float | None = None
+    forbid: Sequence[str] = ()
+    """The full names of functions, classes or modules that the student's function must do without."""
 
     def rules(self) -> Iterator[Rule]:
         kinds = self._outputs.values()
@@ -62,6 +56,7 @@ class Function(Record, Check):
         yield "mistakes", is_list_of(self.mistakes, Misconception), "a list of Mistake(...)"
         yield "figure", self.figure is None or callable(self.figure), "a function"
         yield from tolerance_rules(rtol=self.rtol, atol=self.atol)
+        yield forbid_rule(self.forbid)
 
     @property
     def _outputs(self) -> Mapping[str, type[Array]]:
@@ -78,14 +73,16 @@ class Function(Record, Check):
     def public_calls(self) -> int:
         return len(self.examples)
 
-    def calls(self, variant: Variant) -> Sequence[tuple[Plain, ...]]:
-        return _sent(self, variant.secret)
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
+        calls = _sent(self, variant.secret)
+        return [Restricted(call, tuple(self.forbid)) for call in calls] if self.forbid else calls
 
     def rehearse(self, variant: Variant) -> None:
         bench = _bench(self, variant.secret)
         if variant.student is not None:
             return  # The marking data is the same for everyone.
-        for problem, call, sent in zip(bench.problems, bench.calls, self.calls(variant), strict=True):
+        require_known(self.forbid)
+        for problem, call, sent in zip(bench.problems, bench.calls, _sent(self, variant.secret), strict=True):
             for argument, plain in zip(call, sent, strict=True):
                 changed = hasattr(argument, "equals") and not argument.equals(restored(plain))
                 if changed or not take_apart(plain)[0].outline.is_known():
@@ -103,6 +100,8 @@ class Function(Record, Check):
         if not (isinstance(given.value, Opaque) and given.value.is_callable):
             message = "This should be a function. Has its name been reused for a result further down?"
             return Judgement(Status.INCORRECT, message)
+        if complaint := forbidden_use(self.forbid, given.outcomes):
+            return Judgement(Status.INCORRECT, complaint)
         bench = _bench(self, variant.secret)
         if len(given.outcomes) != len(bench.calls):
             return Judgement(Status.REVIEW, "The function could not be tried, so a person has to look at it.")
@@ -135,7 +134,9 @@ class Function(Record, Check):
             " ".join(filter(None, sentences)),
             share=share,
             mistake=suspects[0].id if suspects else None,
-            traceback=self._traceback(failed) if failed else "",
+            traceback=traceback_words(failed.failure, self._is_public(failed))
+            if failed and failed.failure
+            else "",
             figure=self._draw(shown),
         )
 
@@ -147,7 +148,7 @@ class Function(Record, Check):
         public = self._is_public(trial)
         where = "on the example below" if public else "on some of the marking data"
         if failure := trial.failure:
-            return f"The function {_CAUSES.get(failure.cause, f'raised {_kind(failure, public)}')} {where}."
+            return f"The function {failure_words(failure, public)} {where}."
         if trial.unread:
             return f"The result cannot be used {where}. {trial.unread if public else ''}".strip()
         names = [f"`{name}`" for name, right in zip(self._outputs, trial.right, strict=True) if not right]
@@ -169,23 +170,9 @@ class Function(Record, Check):
         arguments = ", ".join(f"{name} = {literal(value, brief=True)}" for name, value in pairs)
         return f"Example: {arguments}."
 
-    def _traceback(self, trial: Trial) -> str:
-        failure = trial.failure
-        if not failure or not failure.kind:
-            return ""
-        if self._is_public(trial):
-            return f"{failure.frames.rstrip()}\n{failure.kind}: {failure.detail}".strip()
-        place = f"Cell {failure.cell}, line {failure.line}: " if failure.cell else ""
-        return place + _kind(failure, public=False)
-
     def _draw(self, trial: Trial) -> Figure | None:
         usable = self._is_public(trial) and trial.outputs and all(output.finite for output in trial.outputs)
         return self.figure(trial.result, *trial.arguments) if self.figure and usable else None
-
-
-def _kind(failure: Failure, public: bool) -> str:
-    standard = failure.kind == "LinAlgError" or isinstance(getattr(builtins, failure.kind, None), type)
-    return failure.kind if failure.kind and (public or standard) else "an exception"
 
 
 @lru_cache(maxsize=256)

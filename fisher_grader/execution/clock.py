@@ -22,7 +22,8 @@ class Clock:
         self._last_tick = time.monotonic()
         self._processor_s: float | None = None
 
-    def tick(self) -> None:
+    def tick(self, *, may_sleep: bool = True) -> None:
+        """`may_sleep` is false if the process may only have been waiting for our next request."""
         passed_s = self._advance()
         if not self._pid:
             return
@@ -32,7 +33,7 @@ class Clock:
             total_s = sum(psutil.Process(self._pid).cpu_times()[:2])
             used_s = passed_s if self._processor_s is None else total_s - self._processor_s
             self._processor_s = total_s
-            self.charged_s += max(used_s, passed_s) if self._is_asleep(used_s) else used_s
+            self.charged_s += max(used_s, passed_s) if may_sleep and self._is_asleep(used_s) else used_s
 
     def stop(self) -> None:
         """Charge for the last part of a tick, unseen."""

@@ -15,9 +15,24 @@ from itertools import takewhile
 from types import FrameType
 from typing import Any, NoReturn
 
-from fisher_grader.execution.job import Cause, Failure, Limits, Run, Variable
-from fisher_grader.execution.mishaps import describe, frame_text, to_failure
-from fisher_grader.execution.plain import drained, restored, to_plain
+from fisher_grader.execution.forbidden import SLOWDOWN, Guard
+from fisher_grader.execution.job import (
+    Attempt,
+    Cause,
+    Failure,
+    Limits,
+    Probe,
+    Published,
+    Restricted,
+    Run,
+    Variable,
+    as_request,
+)
+from fisher_grader.execution.mishaps import describe, frame_text, reached, to_failure
+from fisher_grader.execution.plain import called, to_plain
+from fisher_grader.execution.remote.objects import Objects
+from fisher_grader.execution.remote.testing import direct_link, run_published
+from fisher_grader.execution.versions import is_library
 from fisher_grader.values import Plain
 
 _INSIST_S = 0.1
@@ -27,7 +42,7 @@ _INSIST_S = 0.1
 def collect(
     namespace: Mapping[str, Any],
     names: Sequence[str],
-    calls: Mapping[str, Sequence[tuple[Plain, ...]]],
+    calls: Mapping[str, Sequence[Attempt]],
     limits: Limits = Limits(),  # noqa: B008 - it is frozen
 ) -> Run:
     """What a runner would bring back. Only the time of a call is limited here, and an interrupt stops it."""
@@ -36,7 +51,7 @@ def collect(
         outcomes = {
             name: _outcomes(namespace, name, trials, limits.call_timeout_s)
             for name, trials in calls.items()
-            if callable(namespace.get(name))
+            if callable(namespace.get(name)) or any(isinstance(trial, Probe | Published) for trial in trials)
         }
     return Run(variables, outcomes, defined=[name for name in namespace if not name.startswith("_")])
 
@@ -65,10 +80,10 @@ class _OutOfTime(BaseException):
         """A bare `except:` in a loop would catch it for ever, so it is raised again on the next line too."""
         sys.settrace(lambda *_: None)
         stack = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
-        called = list(takewhile(lambda frame: frame.f_globals is not globals(), stack))
-        for frame in called:
+        for frame in takewhile(lambda frame: frame.f_globals is not globals(), stack):
             # A library's next line may still lie inside the student's `try`.
-            if frame.f_globals is called[-1].f_globals:
+            module = str(frame.f_globals.get("__name__"))
+            if not is_library(module) and not module.startswith("fisher_grader."):
                 frame.f_trace = _raise_again
 
 
@@ -79,18 +94,22 @@ def _raise_again(frame: FrameType, event: str, argument: object) -> Any:
 
 
 def _outcomes(
-    namespace: Mapping[str, Any], name: str, trials: Sequence[tuple[Plain, ...]], limit_s: float
+    namespace: Mapping[str, Any], name: str, trials: Sequence[Attempt], limit_s: float
 ) -> list["Plain | Failure"]:
     """As in a runner, a call that runs out of time fails the calls after it too."""
     outcomes: list[Plain | Failure] = []
     debugger = sys.gettrace()
-    try:
-        for arguments in trials:
-            outcomes.append(_within(limit_s, partial(_call, namespace, name, arguments)))
-    except _OutOfTime:
-        sys.settrace(debugger)
-        timeout = Failure(Cause.TIMEOUT, None, None, "", f"timed out after {limit_s:g} s")
-        outcomes += [timeout] * (len(trials) - len(outcomes))
+    for attempt in map(as_request, trials):
+        guard = Guard(attempt.forbid, namespace, lambda frame: frame.f_globals is namespace)
+        act = partial(_try, namespace, name, attempt, guard)
+        try:
+            outcome = _within(limit_s * (SLOWDOWN if attempt.forbid else 1), act)
+        except _OutOfTime:
+            sys.settrace(debugger)
+            outcome = Failure(Cause.TIMEOUT, None, None, "", f"timed out after {limit_s:g} s")
+            if isinstance(attempt, Restricted):
+                return outcomes + [outcome] * (len(trials) - len(outcomes))
+        outcomes.append(to_failure(reached(guard.reached), "") if guard.reached else outcome)
     return outcomes
 
 
@@ -113,12 +132,23 @@ def _within(limit_s: float, call: Callable[[], "Plain | Failure"]) -> "Plain | F
         timer.join()
 
 
-def _call(namespace: Mapping[str, Any], name: str, arguments: tuple[Plain, ...]) -> "Plain | Failure":
+def _try(
+    namespace: Mapping[str, Any], name: str, attempt: Restricted | Probe | Published, guard: Guard
+) -> "Plain | Failure":
+    if not isinstance(attempt, Restricted):
+        link = direct_link(partial(Objects, namespace, guard), partial(_failure, namespace=namespace))
+        return (
+            attempt.run(link)
+            if isinstance(attempt, Probe)
+            else run_published(attempt.source, attempt.name, link)
+        )
     try:
-        return to_plain(drained(namespace[name](*restored(copy.deepcopy(arguments)))))
+        return to_plain(called(namespace[name], copy.deepcopy(attempt.arguments), guard))
     except (Exception, SystemExit) as error:
-        mishap = describe(error, lambda frame: frame.f_globals is namespace)
-        frames = [
-            frame_text(("Your code", line), linecache.getline(file, line)) for file, line in mishap.places
-        ]
-        return to_failure(mishap, "\n".join(frames))
+        return _failure(error, namespace)
+
+
+def _failure(error: BaseException, namespace: Mapping[str, Any]) -> Failure:
+    mishap = describe(error, lambda frame: frame.f_globals is namespace)
+    frames = [frame_text(("Your code", line), linecache.getline(file, line)) for file, line in mishap.places]
+    return to_failure(mishap, "\n".join(frames))

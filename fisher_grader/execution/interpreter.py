@@ -64,7 +64,7 @@ class Interpreter:
 
     def _get_ipython(self) -> Any:
         """pandas looks for a shell as it loads, which is no reason to start one."""
-        if "IPython" not in sys.modules and not self._is_own(sys._getframe(1)):
+        if "IPython" not in sys.modules and not self.is_own(sys._getframe(1)):
             raise NameError("name 'get_ipython' is not defined", name="get_ipython")
         return self._started_shell()
 
@@ -89,12 +89,12 @@ class Interpreter:
         return self._mishaps[-MAX_MISHAPS:]
 
     def describe(self, error: BaseException) -> Mishap:
-        mishap = describe(error, self._is_own)
+        mishap = describe(error, self.is_own)
         if (origin := self._origin(error)) and origin.cause in (Cause.MISSING_LIBRARY, Cause.ELSEWHERE):
             return replace(mishap, cause=origin.cause, library=origin.library)
         return mishap
 
-    def _is_own(self, frame: FrameType) -> bool:
+    def is_own(self, frame: FrameType) -> bool:
         return frame.f_code.co_filename.startswith(self.own_files)
 
     def _run_body(self, body: str) -> None:

@@ -1,8 +1,9 @@
 """What is asked of a student's process, and what comes back from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TypeAlias
 
 from fisher_grader.execution.outputs import Output
 from fisher_grader.values import Plain
@@ -18,13 +19,51 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Restricted:
+    """The arguments of a call that must not reach any of the functions named in `forbid`."""
+
+    arguments: tuple[Plain, ...]
+    forbid: tuple[str, ...]
+
+
+Link: TypeAlias = Callable[[bytes, Callable[[bytes], bytes]], tuple[bytes, "Failure | None"]]
+"""Sends the student's process a request, and gives the reply and any exception that it tells of. Requests
+that come the other way meanwhile go to the second argument."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An author's test. It runs in our process, and reaches the student's objects through a link."""
+
+    run: Callable[[Link], "Plain | Failure"]
+    forbid: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Published:
+    """A public test from a handout. Nobody vouches for its source, so it runs in the student's process."""
+
+    source: str
+    name: str
+    forbid: tuple[str, ...] = ()
+
+
+Attempt: TypeAlias = tuple[Plain, ...] | Restricted | Probe | Published
+"""One way of trying an answer. A tuple is the arguments of a call."""
+
+
+def as_request(attempt: Attempt) -> Restricted | Probe | Published:
+    return Restricted(attempt, ()) if isinstance(attempt, tuple) else attempt
+
+
+@dataclass(frozen=True)
 class Job:
     cells: Mapping[int, str]
     """The code cells to run, by their number in the notebook."""
     names: Sequence[str]
     """The variables to bring back."""
-    calls: Mapping[str, Sequence[tuple[Plain, ...]]] = field(default_factory=dict)
-    """For each function to try, the arguments of each call. They are sent once the cells have run."""
+    calls: Mapping[str, Sequence[Attempt]] = field(default_factory=dict)
+    """How to try each answer that is a function or has tests. Nothing is sent until the cells have run."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """What the working folder holds, by relative path."""
     limits: Limits = Limits()
@@ -53,6 +92,8 @@ class Cause(StrEnum):
     """The host has less memory to give than the assignment allows, and the code may have needed more."""
     MACHINE = "machine"
     """This machine spoiled the run: its disk was full, or it killed or stalled the process."""
+    FORBIDDEN = "forbidden"
+    """The call reached a function that the question forbids. The detail is its name."""
 
 
 @dataclass(frozen=True)

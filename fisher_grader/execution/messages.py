@@ -10,7 +10,7 @@ from typing import Annotated, TypeAlias, TypeVar
 
 import msgspec
 
-from fisher_grader.execution.job import Cause, Limits
+from fisher_grader.execution.job import Cause, Limits, Published
 from fisher_grader.execution.outputs import Output
 from fisher_grader.values import MAX_BYTES
 
@@ -66,6 +66,30 @@ class Fetch(Message, frozen=True):
 class Call(Message, frozen=True):
     name: str
     arguments: bytes
+    forbid: tuple[str, ...] = ()
+
+
+class RunPublished(Message, frozen=True):
+    test: Published
+
+
+class Operate(Message, frozen=True):
+    """A request from an author's test. Its reply is a `Value`, after any number of `Callback`s."""
+
+    data: bytes
+    begins_test: bool
+    forbid: tuple[str, ...]
+
+
+class Callback(Message, frozen=True):
+    """Student code uses something that the test passed it, and waits for a `Resume`."""
+
+    data: bytes
+
+
+class Resume(Message, frozen=True):
+    data: bytes
+    """Empty if the test is over."""
 
 
 class Started(Message, frozen=True):

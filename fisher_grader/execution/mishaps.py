@@ -37,7 +37,7 @@ def describe(error: BaseException, is_own: Callable[[FrameType], bool]) -> Misha
     del places[1 : max(1, len(places) - MAX_PLACES + 1)]
     library = _missing_library(error)
     cause = Cause.MISSING_LIBRARY if library else _cause(error, is_own)
-    kind, message = clip(type(error).__name__), _message(error)
+    kind, message = clip(type(error).__name__), message_of(error)
     detail = {
         Cause.MEMORY: "ran out of memory",
         Cause.DISK: "ran out of disk space",
@@ -47,12 +47,17 @@ def describe(error: BaseException, is_own: Callable[[FrameType], bool]) -> Misha
     return Mishap(cause, kind, clip(detail), tuple(places), clip(library))
 
 
+def reached(name: str) -> Mishap:
+    """The code used something that the question forbids."""
+    return Mishap(Cause.FORBIDDEN, "", name)
+
+
 def clip(text: str) -> str:
     """The text, made short enough to send, and free of the lone surrogates that UTF-8 cannot carry."""
     return text[:MAX_TEXT].encode(errors="replace").decode()
 
 
-def _message(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     try:
         return clip(error.msg if isinstance(error, SyntaxError) else str(error))
     except Exception:
@@ -88,7 +93,7 @@ def _cause(error: BaseException, is_own: Callable[[FrameType], bool]) -> Cause:
 
 def _missing_library(error: BaseException) -> str:
     """The package that this machine lacks. A misspelt part of an installed package is not one."""
-    if isinstance(error, ImportError | OSError) and _UNLOADABLE.search(_message(error)):
+    if isinstance(error, ImportError | OSError) and _UNLOADABLE.search(message_of(error)):
         return "a compiled library"
     if not isinstance(error, ImportError):
         return ""

@@ -17,6 +17,7 @@ import numpy.typing as npt
 # By name, so that a notebook that patches NumPy does not change how its answers are read.
 from numpy import asarray, fromiter
 
+from fisher_grader.execution.forbidden import Guard
 from fisher_grader.values import (
     MAX_ITEMS,
     Budget,
@@ -48,6 +49,12 @@ def drained(result: object) -> object:
     return tuple(islice(result, MAX_ITEMS + 1)) if isinstance(result, Iterator) else result
 
 
+def called(function: Any, arguments: tuple[Plain, ...], guard: Guard) -> object:
+    given = restored(arguments)
+    with guard.watching(function):
+        return drained(function(*given))
+
+
 def restored(argument: Plain) -> Any:
     """An argument for a student's function, with the sets, dicts and frames that the author gave."""
     match argument:
@@ -71,14 +78,14 @@ def _opaque(value: object) -> Opaque:
     return Opaque(type(value).__name__[:100], callable(value))
 
 
-def _is_from(value: object, module: str, *classes: str) -> bool:
+def is_from(value: object, module: str, *classes: str) -> bool:
     """`isinstance` for a library that need not be installed, and is slow to import."""
     library = sys.modules.get(module)
     return library is not None and isinstance(value, tuple(getattr(library, name) for name in classes))
 
 
 def _convert(value: Any, budget: Budget, depth: int) -> Plain:
-    if _is_from(value, "sympy", "Basic", "MatrixBase", "NDimArray"):
+    if is_from(value, "sympy", "Basic", "MatrixBase", "NDimArray"):
         return _from_sympy(value, budget, depth)
     if isinstance(value, bytes):
         budget.spend(depth, bytes.__len__(value))
@@ -119,29 +126,29 @@ def _convert(value: Any, budget: Budget, depth: int) -> Plain:
 
 
 def _from_sympy(value: Any, budget: Budget, depth: int) -> Plain:
-    if _is_from(value, "sympy", "MatrixBase", "NDimArray"):
+    if is_from(value, "sympy", "MatrixBase", "NDimArray"):
         budget.spend(depth, 8 * len(value))
         return _from_array(asarray(value.tolist(), dtype=object).reshape(value.shape), budget, depth)
-    if _is_from(value, "sympy", "Tuple", "FiniteSet"):
+    if is_from(value, "sympy", "Tuple", "FiniteSet"):
         return _convert(value.args, budget, depth)
-    if _is_from(value, "sympy.logic.boolalg", "BooleanAtom"):
+    if is_from(value, "sympy.logic.boolalg", "BooleanAtom"):
         return _convert(bool(value), budget, depth)
     return to_formula(value, budget, depth)
 
 
 def _from_library(value: Any, budget: Budget, depth: int) -> Plain:
-    if _is_from(value, "IPython.display", "Math", "Latex", "Markdown"):
+    if is_from(value, "IPython.display", "Math", "Latex", "Markdown"):
         return _convert(value.data, budget, depth + 1)
-    if _is_from(value, "mpmath", "mpf"):
+    if is_from(value, "mpmath", "mpf"):
         return _convert(Decimal(str(value)), budget, depth)
-    if _is_from(value, "mpmath", "matrix"):
+    if is_from(value, "mpmath", "matrix"):
         return _convert(value.tolist(), budget, depth + 1)
-    if _is_from(value, "scipy.sparse", "sparray", "spmatrix"):
+    if is_from(value, "scipy.sparse", "sparray", "spmatrix"):
         budget.spend(depth, int(np.prod(value.shape, dtype=float)))
         return _from_array(value.toarray(), budget, depth)
-    if _is_from(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
+    if is_from(value, "numpy.ma", "MaskedArray") and np.ma.is_masked(value):
         return _from_array(np.where(value.mask, np.nan, value.data), budget, depth)
-    if _is_from(value, "pandas", "DataFrame", "Series"):
+    if is_from(value, "pandas", "DataFrame", "Series"):
         labelled = [(value.name, value)] if value.ndim == 1 else list(value.items())
         names = tuple(_convert(_cell(name), budget, depth + 1) for name, _ in labelled)
         index, *columns = (_from_column(one, budget, depth + 1) for _, one in [(0, value.index), *labelled])
@@ -165,7 +172,7 @@ def _cell(value: Any) -> Any:
         return tuple(map(_cell, value))
     if sys.modules["pandas"].isna(value) is True:
         return None
-    timed = isinstance(value, date | time | timedelta) or _is_from(value, "pandas", "Period", "Interval")
+    timed = isinstance(value, date | time | timedelta) or is_from(value, "pandas", "Period", "Interval")
     return str(value).removesuffix(" 00:00:00") if timed else value
 
 

@@ -79,9 +79,9 @@ class Process:
         self._channel = channel
         self._limits = limits
         self._pid = self._room = 0
-        self._timeout_s = self._next_watch = 0.0
+        self._timeout_s = self._next_watch = self._asked_at = 0.0
         self.clock = Clock(0)
-        """The time of the latest request."""
+        """The time of the latest step."""
         channel.settimeout(TICK_S)
 
     @property
@@ -108,23 +108,35 @@ class Process:
 
     def ask(self, request: Message, reply: type[_Reply], timeout_s: float) -> _Reply:
         """Raises `Lost` if no proper reply comes in time."""
+        with self.step(timeout_s):
+            answer: _Reply = self.exchange(request, reply)
+        return answer
+
+    @contextmanager
+    def step(self, timeout_s: float) -> Iterator[None]:
+        """The exchanges in the block share this much time."""
         now = time.monotonic()
         self.clock, self._timeout_s, self._next_watch = Clock(self._pid), timeout_s, now + TICK_S
+        try:
+            yield
+        finally:
+            self.clock.stop()
+        if time.monotonic() > now + _QUICK_S:
+            self._watch_disk()
+
+    def exchange(self, request: Message, reply: Any) -> Any:
+        """`reply` is the type of message that is due, or a union of them."""
+        self._asked_at = time.monotonic()
         try:
             unsent = memoryview(framed(request))
             while unsent:
                 unsent = unsent[self._watching(self._channel.send, unsent) :]
             read = partial(self._watching, self._channel.recv)
-            answer: _Reply = receive(read, _decoder(reply), MAX_MESSAGE_BYTES)
+            return receive(read, _decoder(reply), MAX_MESSAGE_BYTES)
         except (EOFError, ConnectionError):
             raise Lost.to_exit(self.stop(), self._limits) from None
         except ValueError:
             raise Lost.to_nonsense() from None
-        finally:
-            self.clock.stop()
-        if time.monotonic() > now + _QUICK_S:
-            self._watch_disk()
-        return answer
 
     def _watching(self, transfer: Callable[[Any], _T], argument: object) -> _T:
         """Wait to send or to receive, with an eye on the time and the disk."""
@@ -139,7 +151,7 @@ class Process:
                 continue
 
     def _watch_time(self) -> None:
-        self.clock.tick()
+        self.clock.tick(may_sleep=time.monotonic() - self._asked_at >= TICK_S / 2)
         if self.clock.charged_s >= self._timeout_s:
             raise Lost(Cause.TIMEOUT, f"timed out after {self._timeout_s:g} s")
         if self.clock.waited_s >= _PATIENCE * self._timeout_s + _GRACE_S:

@@ -7,15 +7,39 @@ cell: the notebook starts again in a new process, and this time that cell stops 
 import io
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fisher_grader.execution import codec, outputs, scratch
 from fisher_grader.execution.confinement import Policy
-from fisher_grader.execution.job import Cause, Failure, Job, Run, Variable
-from fisher_grader.execution.messages import Call, CellRan, Fetch, ListNames, Mishap, Names, RunCell, Value
+from fisher_grader.execution.forbidden import SLOWDOWN
+from fisher_grader.execution.job import (
+    Cause,
+    Failure,
+    Job,
+    Probe,
+    Published,
+    Restricted,
+    Run,
+    Variable,
+    as_request,
+)
+from fisher_grader.execution.messages import (
+    Call,
+    Callback,
+    CellRan,
+    Fetch,
+    ListNames,
+    Mishap,
+    Names,
+    Operate,
+    Resume,
+    RunCell,
+    RunPublished,
+    Value,
+)
 from fisher_grader.execution.mishaps import cell_file, frame_text, to_failure
 from fisher_grader.execution.process import Launcher, Lost, Process, started
 from fisher_grader.values import Budget, Opaque, Plain, TooLarge
@@ -37,8 +61,11 @@ class Runner:
     memory_mb: int | None = None
     """The most that this host can give a notebook, where that may be less than a job allows."""
 
-    def run(self, job: Job) -> Run:
-        """Raises `GraderError` if the machine fails, and never for what a student does."""
+    def run(self, job: Job, may_test: Callable[[str], bool] = lambda name: True) -> Run:
+        """Raises `GraderError` if the machine fails, and never for what a student does.
+
+        `may_test` is asked before each of an author's tests, with the name of its answer.
+        """
         # JSON lets a notebook hold lone surrogates, which no encoding can carry.
         cells = {number: _text(source.encode(errors="replace")) for number, source in job.cells.items()}
         limits = replace(
@@ -46,7 +73,7 @@ class Runner:
         )
         is_capped = limits != job.limits
         job = replace(job, cells=cells, limits=limits)
-        progress = _Progress(job, is_capped=is_capped)
+        progress = _Progress(job, may_test, is_capped=is_capped)
         while not progress.is_over:
             began = time.monotonic()
             with started(self.launcher, self.policy, job, progress.names) as process, suppress(Lost):
@@ -57,7 +84,8 @@ class Runner:
 class _Progress:
     """What is known of a job so far. It outlasts each process that works on it."""
 
-    def __init__(self, job: Job, *, is_capped: bool) -> None:
+    def __init__(self, job: Job, may_test: Callable[[str], bool], *, is_capped: bool) -> None:
+        self._may_test = may_test
         self.names = tuple(dict.fromkeys([*job.names, *job.calls]))
         self._job, self._limits = job, job.limits
         self._is_capped = is_capped
@@ -185,27 +213,67 @@ class _Progress:
             raise
 
     def _functions(self) -> list[str]:
-        values = {name: self._values.get(name) for name in self._job.calls}
-        return [name for name, value in values.items() if isinstance(value, Opaque) and value.is_callable]
+        """The answers that can be tried. A test finds out for itself whether its variables exist."""
+        return [
+            name
+            for name, attempts in self._job.calls.items()
+            if any(isinstance(attempt, Probe | Published) for attempt in attempts)
+            or (isinstance(value := self._values.get(name), Opaque) and value.is_callable)
+        ]
 
     def _try_function(self, process: Process, name: str, count: int) -> None:
-        outcomes, budget = self._outcomes[name], self._budgets[name]
-        for arguments in self._job.calls[name][len(outcomes) : count]:
+        outcomes = self._outcomes[name]
+        for attempt in map(as_request, self._job.calls[name][len(outcomes) : count]):
             if self._call_seconds >= self._limits.notebook_timeout_s:
                 return
+            slowdown = SLOWDOWN if attempt.forbid else 1
             try:
-                reply = process.ask(Call(name, codec.encode(arguments)), Value, self._limits.call_timeout_s)
-                outcome = self._failure(reply.mishap, process) if reply.mishap else _decode(reply, budget)
-                if isinstance(outcome, Failure) and outcome.cause in _EXHAUSTING:
-                    raise Lost.to_exhaustion(outcome.cause, self._limits)
+                with process.step(slowdown * self._limits.call_timeout_s):
+                    outcome = self._try(process, name, attempt)
             except Lost as lost:
-                cell = self._bindings[name][-1] if self._bindings[name] else None
-                self._fail_remaining_calls(name, self._loss(lost, cell))
+                failure = self._loss(lost, self._bindings[name][-1] if self._bindings[name] else None)
+                # Each test earns its own share, while a function must pass every call.
+                outcomes.append(failure)
+                if isinstance(attempt, Restricted):
+                    self._fail_remaining_calls(name, failure)
                 raise
             finally:
-                self._call_seconds += process.clock.charged_s
-                self._all_seconds += process.clock.charged_s
+                self._call_seconds += process.clock.charged_s / slowdown
+                self._all_seconds += process.clock.charged_s / slowdown
             outcomes.append(outcome)
+
+    def _try(self, process: Process, name: str, attempt: Restricted | Probe | Published) -> "Plain | Failure":
+        if isinstance(attempt, Probe):
+            return self._test(process, attempt) if self._may_test(name) else None
+        if isinstance(attempt, Published):
+            reply = process.exchange(RunPublished(attempt), Value)
+        else:
+            reply = process.exchange(Call(name, codec.encode(attempt.arguments), attempt.forbid), Value)
+        return self._failure_in(reply, process) or _decode(reply, self._budgets[name])
+
+    def _test(self, process: Process, probe: Probe) -> "Plain | Failure":
+        begins, unanswered = True, 0
+
+        def link(request: bytes, serve: Callable[[bytes], bytes]) -> tuple[bytes, Failure | None]:
+            nonlocal begins, unanswered
+            message: Operate | Resume = Operate(request, begins, probe.forbid)
+            begins, unanswered = False, unanswered + 1
+            while isinstance(reply := process.exchange(message, Value | Callback), Callback):
+                message = Resume(serve(reply.data))
+            unanswered -= 1
+            return reply.data, self._failure_in(reply, process)
+
+        outcome = probe.run(link)
+        # A test that ends inside a callback leaves student code waiting for it.
+        for _ in range(unanswered):
+            process.exchange(Resume(b""), Value)
+        return outcome
+
+    def _failure_in(self, reply: Value, process: Process) -> Failure | None:
+        failure = self._failure(reply.mishap, process) if reply.mishap else None
+        if failure and failure.cause in _EXHAUSTING:
+            raise Lost.to_exhaustion(failure.cause, self._limits)
+        return failure
 
     def _fail_remaining_calls(self, name: str, failure: Failure) -> None:
         self._outcomes[name] += [failure] * (len(self._job.calls[name]) - len(self._outcomes[name]))

@@ -18,32 +18,42 @@ import msgspec
 
 from fisher_grader.execution import codec, libraries, outputs
 from fisher_grader.execution.confinement import Confiner, Policy
+from fisher_grader.execution.forbidden import Guard
 from fisher_grader.execution.interpreter import Interpreter
+from fisher_grader.execution.job import Failure, Published
 from fisher_grader.execution.magics import ignore
 from fisher_grader.execution.messages import (
     LINE,
     MAX_NAMES,
     OUT_OF_MEMORY,
     Call,
+    Callback,
     CellRan,
     Fetch,
     ListNames,
     Message,
+    Mishap,
     Names,
+    Operate,
+    Resume,
     RunCell,
+    RunPublished,
     Start,
     Started,
     Value,
     receive,
     send,
 )
-from fisher_grader.execution.mishaps import clip
+from fisher_grader.execution.mishaps import clip, reached, to_failure
 from fisher_grader.execution.paths import SuppliedFiles
-from fisher_grader.execution.plain import drained, restored, to_plain
+from fisher_grader.execution.plain import called, to_plain
+from fisher_grader.execution.remote.objects import Objects
+from fisher_grader.execution.remote.testing import direct_link, run_published
 from fisher_grader.values import MAX_BYTES, Budget
 
 _START = msgspec.msgpack.Decoder(Start)
-_REQUESTS = msgspec.msgpack.Decoder(RunCell | ListNames | Fetch | Call)
+_Request = RunCell | ListNames | Fetch | Call | Operate | RunPublished
+_REQUESTS = msgspec.msgpack.Decoder(_Request | Resume)
 _ABSENT = object()
 
 
@@ -68,7 +78,7 @@ def work(
             send(channel, Started(pid, clip(f"{type(error).__name__}: {error}")))
             raise
         once_confined()
-        notebook = _Notebook(interpreter, start.names)
+        notebook = _Notebook(interpreter, start.names, channel)
         reply: Message = Started(pid)
         # Unconfined, a cell may fork, and only one of the two may reply.
         while os.getpid() == pid:
@@ -113,15 +123,21 @@ def _hide_grader() -> None:
     vars(stand_in).update(check=ignore)
 
 
+class _TestIsOver(BaseException):
+    """Unwinds student code that was waiting for a callback."""
+
+
 class _Notebook:
     """Answers each request about one running notebook."""
 
-    def __init__(self, interpreter: Interpreter, names: Sequence[str]) -> None:
+    def __init__(self, interpreter: Interpreter, names: Sequence[str], channel: socket.socket) -> None:
+        self._channel = channel
         self._interpreter = interpreter
         self._namespace = interpreter.namespace
         self._last_seen = dict.fromkeys(names, _ABSENT)
+        self._test: tuple[Objects, Guard] | None = None
 
-    def answer(self, request: RunCell | ListNames | Fetch | Call) -> Message:
+    def answer(self, request: _Request) -> Message:
         match request:
             case RunCell():
                 return self._run_cell(request)
@@ -133,6 +149,10 @@ class _Notebook:
                 return _reply_with(self._namespace.get(request.name))
             case Call():
                 return self._call(request)
+            case Operate():
+                return self._operate(request)
+            case RunPublished(test):
+                return self._run_published(test)
 
     def _run_cell(self, cell: RunCell) -> CellRan:
         if cell.keeps_outputs:
@@ -155,12 +175,57 @@ class _Notebook:
     def _call(self, call: Call) -> Value:
         arguments = codec.decode(call.arguments, Budget(sys.maxsize))
         assert isinstance(arguments, tuple)
+        guard = Guard(call.forbid, self._namespace, self._interpreter.is_own)
         try:
-            return _reply_with(drained(self._namespace[call.name](*restored(arguments))))
+            reply = _reply_with(called(self._namespace[call.name], arguments, guard))
         except BaseException as error:
-            return Value(b"", self._interpreter.describe(error))
-        finally:
+            reply = Value(b"", self._interpreter.describe(error))
+        libraries.close_figures()
+        return Value(b"", reached(guard.reached)) if guard.reached else reply
+
+    def _run_published(self, test: Published) -> Value:
+        guard = Guard(test.forbid, self._namespace, self._interpreter.is_own)
+        mishaps: dict[Failure, Mishap] = {}
+
+        def failure_of(error: BaseException) -> Failure:
+            mishap = self._interpreter.describe(error)
+            mishaps[failure := to_failure(mishap, "")] = mishap
+            return failure
+
+        libraries.close_figures()
+        link = direct_link(partial(Objects, self._namespace, guard), failure_of)
+        outcome = run_published(test.source, test.name, link)
+        if guard.reached:
+            return Value(b"", reached(guard.reached))
+        if isinstance(outcome, Failure):
+            return Value(b"", mishaps.get(outcome) or Mishap(outcome.cause, outcome.kind, outcome.detail))
+        return _reply_with(outcome)
+
+    def _operate(self, request: Operate) -> Value:
+        if request.begins_test or self._test is None:
             libraries.close_figures()
+            guard = Guard(request.forbid, self._namespace, self._interpreter.is_own)
+            self._test = Objects(self._namespace, guard, self._call_back), guard
+        objects, guard = self._test
+        try:
+            data, error = objects.serve(request.data)
+        except _TestIsOver:
+            return Value(b"")
+        if guard.reached:
+            return Value(b"", reached(guard.reached))
+        return Value(data, None if error is None else self._interpreter.describe(error))
+
+    def _call_back(self, data: bytes) -> bytes:
+        """The author's function may use the student's objects in turn, before it returns."""
+        if self._test is None:
+            raise _TestIsOver
+        send(self._channel, Callback(data))
+        while not isinstance(request := receive(self._channel.recv, _REQUESTS), Resume):
+            send(self._channel, self.answer(request))
+        if not request.data:
+            self._test = None
+            raise _TestIsOver
+        return bytes(request.data)
 
 
 def _reply_with(value: object) -> Value:

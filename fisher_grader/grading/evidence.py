@@ -93,11 +93,11 @@ class Evidence:
             return None
         return Work(cell, self._bindings[cell].get(name, 1), "code", self._code[cell])
 
-    def failures_behind(self, names: Collection[str]) -> list[Failure]:
+    def failures_behind(self, names: Collection[str], called: Collection[str] = ()) -> list[Failure]:
         """The mishaps, in order, that may have kept any of the names from its intended value."""
         if not self._run.failures:
             return []
-        behind = self._blame.behind(names, [name for name in names if name in self._run.outcomes])
+        behind = self._blame.behind(names, [*called, *(name for name in names if name in self._run.outcomes)])
         return behind + [failure for failure in self._run.failures if failure.cause in _UNTRACEABLE][:1]
 
     def outcomes(self, name: str) -> Sequence["Plain | Failure"]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace as amended
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.digest import digest
-from fisher_grader.execution.job import Cause, Failure, Job, Run
+from fisher_grader.execution.job import Attempt, Cause, Failure, Job, Run
 from fisher_grader.grading.evidence import Evidence, Found
 from fisher_grader.grading.given import as_text
 from fisher_grader.grading.mishaps import describe, traceback_of, without_quotes
@@ -19,10 +19,10 @@ from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook, without_comments
 from fisher_grader.result import Mark, Result, Status, Work, tidy
 from fisher_grader.spec import Answer
-from fisher_grader.values import Opaque, Plain
+from fisher_grader.values import Opaque
 from fisher_grader.variants import Variant
 
-Calls = dict[str, Sequence[tuple[Plain, ...]]]
+Calls = dict[str, Sequence[Attempt]]
 
 # These say nothing about whether the student's work is right, so they never cost a point without a person.
 UNDESERVED = (
@@ -66,7 +66,7 @@ def judge(
         notes.append(f"{len(run.failures) - len(notes)} more cells failed.")
     marks = []
     for exercise, answer in _answers(assignment):
-        found = evidence.find(answer.name, as_text=answer.check.written)
+        found = _find(answer, evidence)
         unlabelled = evidence.unlabelled(answer.name) if answer.check.written and not found else None
         try:
             before_each(answer.name)
@@ -115,8 +115,18 @@ def _answers(assignment: Assignment) -> Iterator[tuple[str, Answer]]:
 
 
 def _names(assignment: Assignment) -> list[str]:
-    names = (name for _, answer in _answers(assignment) for name in (answer.name, *answer.check.reads))
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(name for _, answer in _answers(assignment) for name in _rests_on(answer)))
+
+
+def _rests_on(answer: Answer) -> tuple[str, ...]:
+    return answer.name, *answer.check.reads, *answer.check.uses
+
+
+def _find(answer: Answer, evidence: Evidence) -> Found | None:
+    """An answer whose tests use only other variables is wherever the first of those is."""
+    uses = answer.check.uses
+    names = uses if uses and answer.name not in uses else [answer.name]
+    return next(filter(None, (evidence.find(name, as_text=answer.check.written) for name in names)), None)
 
 
 def _our_names(assignment: Assignment, variant: Variant) -> Iterator[str]:
@@ -136,7 +146,7 @@ def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant:
         remark = f"The answer may go on in cell {found.written.sequel[0].number}, so a person will look."
         return _with(replace(judgement, status=Status.REVIEW), remark)
 
-    failures = evidence.failures_behind((answer.name, *answer.check.reads))
+    failures = evidence.failures_behind(_rests_on(answer), answer.check.uses)
     if excuse := next(_excuses(answer, failures, evidence), None):
         return Judgement(Status.REVIEW, f"{excuse} A person will look.", judgement.share)
     if not failures:
@@ -193,7 +203,7 @@ def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, vari
             return Judgement(Status.MISSING, " ".join(remarks))
         others[name] = other.value
     for name, value in {answer.name: found.value, **others}.items():
-        if isinstance(value, Opaque) and value.refusal:
+        if isinstance(value, Opaque) and value.refusal and not answer.check.uses:
             return Judgement(Status.INCORRECT, f"`{name}` could not be taken: {value.refusal.rstrip('.')}.")
     return answer.check.judge(Given(found.value, others, outcomes), variant)
 

@@ -8,6 +8,7 @@ import multiprocessing
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import Array, c_char
 from dataclasses import dataclass
 from functools import partial
@@ -115,7 +116,14 @@ def _grade(
 ) -> Result:
     submission, notebook = task.submission, task.notebook
     owner = ownership.of(notebook, (*submission.aliases, submission.student), in_class=task.in_class)
-    run = runner.run(job_for(assignment, owner.variant, notebook, submission.files))
+
+    def may_test(name: str) -> bool:
+        """An author's test runs in this process, so it has the time that judging an answer does."""
+        with suppress(TimeoutError):
+            before_each(name)
+        return name not in task.fatal
+
+    run = runner.run(job_for(assignment, owner.variant, notebook, submission.files), may_test)
     _limit_processor_time(ANSWER_TIMEOUT_S)
 
     def mark_on(exercises: Assignment, variant: Variant) -> Result:
