@@ -71,6 +71,8 @@ class Work(msgspec.Struct, frozen=True):
     source: str
     pictures: dict[str, str] = {}
     """A `data:` address for each image that `source` links to, keyed by the link as written."""
+    notebook: str = ""
+    """Which of the submission's notebooks holds the cell, where the assignment has several."""
 
 
 class Mark(msgspec.Struct, frozen=True):

@@ -10,7 +10,8 @@ from fisher_grader.errors import GraderError
 from fisher_grader.execution.sandbox import Sandbox, imports_of
 from fisher_grader.grading.judging import ungraded
 from fisher_grader.grading.worker import Task, Worker
-from fisher_grader.notebook import read_notebook
+from fisher_grader.notebook import Notebook, read_notebook
+from fisher_grader.peers.sheets import sheets_of
 from fisher_grader.result import Result
 from fisher_grader.submission import Submission
 
@@ -55,6 +56,12 @@ class Pool:
         self._busy.clear()
 
     def _prepare(self, submission: Submission, in_class: bool) -> Task:
+        if masters := self._assignment.masters:
+            sheets = sheets_of(masters, submission)
+            code = [cell for sheet in sheets if sheet.notebook for cell in sheet.notebook.code.values()]
+            code += [test.code for master in masters for one in master.questions for test in one.tests]
+            self._sandbox.preload(imports_of(code))
+            return Task(submission, Notebook(()), in_class, sheets=sheets)
         if submission.problem:
             raise GraderError(submission.problem)
         notebook = read_notebook(submission.notebook, submission.files)

@@ -18,10 +18,13 @@ from pathlib import Path
 import msgspec
 
 from fisher_grader.assignment import Assignment, load_assignment
+from fisher_grader.execution.job import Job, Run
 from fisher_grader.execution.runner import Runner
+from fisher_grader.grading.imported import grade_sheets
 from fisher_grader.grading.judging import job_for, judge, ungraded
 from fisher_grader.grading.ownership import Ownership
 from fisher_grader.notebook import Notebook
+from fisher_grader.peers.sheets import Sheet
 from fisher_grader.result import Result
 from fisher_grader.submission import Submission
 from fisher_grader.variants import Variant
@@ -42,6 +45,8 @@ class Task:
     is_retry: bool = False
     spoiled: bool = False
     """One of those workers was killed from outside, and not for its time."""
+    sheets: tuple[Sheet, ...] = ()
+    """For an assignment with master notebooks, the work on each. They stand in for `notebook`."""
 
 
 class Worker:
@@ -115,7 +120,6 @@ def _grade(
     before_each: Callable[[str], None],
 ) -> Result:
     submission, notebook = task.submission, task.notebook
-    owner = ownership.of(notebook, (*submission.aliases, submission.student), in_class=task.in_class)
 
     def may_test(name: str) -> bool:
         """An author's test runs in this process, so it has the time that judging an answer does."""
@@ -123,16 +127,23 @@ def _grade(
             before_each(name)
         return name not in task.fatal
 
-    run = runner.run(job_for(assignment, owner.variant, notebook, submission.files), may_test)
-    _limit_processor_time(ANSWER_TIMEOUT_S)
+    def do(job: Job) -> Run:
+        _limit_processor_time(0)
+        run = runner.run(job, may_test)
+        _limit_processor_time(ANSWER_TIMEOUT_S)
+        return run
 
-    def mark_on(exercises: Assignment, variant: Variant) -> Result:
-        return judge(exercises, variant, submission.student, notebook, run, before_each)
+    if task.sheets:
+        result = grade_sheets(assignment, submission, task.sheets, do, before_each, in_class=task.in_class)
+    else:
+        owner = ownership.of(notebook, (*submission.aliases, submission.student), in_class=task.in_class)
+        run = do(job_for(assignment, owner.variant, notebook, submission.files))
 
-    result = ownership.settle(mark_on(assignment, owner.variant), owner, mark_on)
+        def mark_on(exercises: Assignment, variant: Variant) -> Result:
+            return judge(exercises, variant, submission.student, notebook, run, before_each)
+
+        result = ownership.settle(mark_on(assignment, owner.variant), owner, mark_on)
+        result = msgspec.structs.replace(result, flags=owner.flags + result.flags)
     return msgspec.structs.replace(
-        result,
-        notes=submission.notes + result.notes,
-        flags=owner.flags + result.flags,
-        spoiled=result.spoiled or task.spoiled,
+        result, notes=submission.notes + result.notes, spoiled=result.spoiled or task.spoiled
     )
