@@ -28,6 +28,9 @@ from fisher_grader.variants import Variant
 if TYPE_CHECKING:
     from numpy.random import RandomState
 
+    from fisher_grader.checks.examples import Examples
+    from fisher_grader.checks.forms import Disclosure
+
 
 class Function(Record, Check):
     reference: Form
@@ -73,9 +76,18 @@ class Function(Record, Check):
     def public_calls(self) -> int:
         return len(self.examples)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:
+    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
         calls = _sent(self, variant.secret)
         return [Restricted(call, tuple(self.forbid)) for call in calls] if self.forbid else calls
+
+    def bench_for(self, calls: Sequence[tuple[Any, ...]]) -> Bench:
+        several, tolerance = isinstance(self.returns, Mapping), Tolerance.of(self.rtol, self.atol)
+        return Bench(self.reference, self._outputs, several, self.mistakes, calls, tolerance)
+
+    def public_part(self, disclosure: "Disclosure") -> "Examples":
+        from fisher_grader.checks.examples import Examples
+
+        return Examples.of(self, _bench(self, disclosure.variant.secret), self._parameters, disclosure)
 
     def rehearse(self, variant: Variant) -> None:
         bench = _bench(self, variant.secret)
@@ -181,10 +193,7 @@ def _bench(check: Function, secret: str) -> Bench:
     given = [*check.examples, *check.cases(rng)]
     if not given or not is_list_of(given, tuple):
         raise ValueError("`cases` must give a list with a tuple of arguments for each call")
-    calls = [as_arguments(call) for call in given]
-    several = isinstance(check.returns, Mapping)
-    tolerance = Tolerance.of(check.rtol, check.atol)
-    return Bench(check.reference, check._outputs, several, check.mistakes, calls, tolerance)
+    return check.bench_for([as_arguments(call) for call in given])
 
 
 @lru_cache(maxsize=256)

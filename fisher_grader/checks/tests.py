@@ -99,7 +99,7 @@ class Tests(Record, Check):
     def public_calls(self) -> int:
         return len(self.public_tests)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:
+    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
         runs = (partial(run_test, test, is_public=is_public(test)) for test in self._in_order)
         return [Probe(run, tuple(self.forbid)) for run in runs]
 
@@ -137,7 +137,7 @@ class _PublicTests(Check):
     def public_calls(self) -> int:
         return len(self._tests.names)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:
+    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
         return [Published(self._tests.source, name, self._tests.forbid) for name in self._tests.names]
 
     def judge(self, given: Given, variant: Variant) -> Judgement:

@@ -13,7 +13,7 @@ from fisher_grader.notebook import ANSWER_COMMENT
 from fisher_grader.reports.source_lines import SourceLines, source_lines
 from fisher_grader.reports.terminal import printable, results
 from fisher_grader.reports.terminal.screen import READABLE_WIDTH
-from fisher_grader.result import Mark, Result, Status, total
+from fisher_grader.result import Mark, Result, Status
 from fisher_grader.submission import Submission
 
 # The runner's limits. It drops annotations past the tenth of a level, and refuses a summary over 1 MiB.
@@ -32,7 +32,7 @@ class _Annotation:
 def render(result: Result, assignment: Assignment, submission: Submission) -> str:
     """The text report, then the workflow commands."""
     lines = source_lines(submission.notebook) if result.graded else {}
-    score = _Annotation(f"Score {result.score}/{result.max_score}", results.outlook(result))
+    score = _Annotation(results.headline(result), results.outlook(result))
     levels = {
         "error": list(_errors(result, lines)),
         "warning": list(_warnings(result, lines)),
@@ -68,7 +68,7 @@ def summary(result: Result, assignment: Assignment) -> str:
 
 
 def _summary_parts(result: Result, assignment: Assignment) -> Iterator[str]:
-    score = f": {result.score}/{result.max_score}" if result.graded else ""
+    score = f": {results.tally(result.answers)}" if result.graded else ""
     yield f"## {html.escape(assignment.title, quote=False)}{score}"
     yield results.outlook(result)
     if result.notes or result.flags:
@@ -78,12 +78,11 @@ def _summary_parts(result: Result, assignment: Assignment) -> Iterator[str]:
     rows = ["| Exercise | Points | Answers |", "| --- | ---: | --- |"]
     for exercise, group in groupby(result.answers, lambda mark: mark.exercise):
         marks = list(group)
-        points = f"{total(mark.score for mark in marks)}/{total(mark.max_score for mark in marks)}"
-        answers = "<br>".join(f"{results.SIGNS[mark.status][0]}`{mark.name}`" for mark in marks)
-        rows.append(f"| `{exercise}` | {points} | {answers} |")
+        answers = "<br>".join(f"{results.sign(mark)[0]}`{mark.name}`" for mark in marks)
+        rows.append(f"| `{exercise}` | {results.tally(marks)} | {answers} |")
     yield "\n".join(rows)
     for mark in result.answers:
-        if mark.status not in (Status.CORRECT, Status.MISSING) and not mark.manual:
+        if not (mark.passes or mark.manual or mark.status is Status.MISSING):
             heading = _title(mark, f"`{mark.name}`")
             yield f"### {heading}\n\n{_code_block(results.feedback(mark, width=READABLE_WIDTH))}"
 
@@ -106,9 +105,8 @@ def _warnings(result: Result, lines: SourceLines) -> Iterator[_Annotation]:
         yield _Annotation("Not answered yet", ", ".join(missing))
     if result.notes or result.flags:
         yield _Annotation("Notes", "\n".join((*result.notes, *result.flags)))
-    yield from (
-        _about(mark, lines) for mark in result.answers if mark.status is Status.REVIEW and not mark.manual
-    )
+    unsure = (mark for mark in result.answers if mark.status is Status.REVIEW)
+    yield from (_about(mark, lines) for mark in unsure if not (mark.manual or mark.passes))
 
 
 def _about(mark: Mark, lines: SourceLines) -> _Annotation:
@@ -116,7 +114,7 @@ def _about(mark: Mark, lines: SourceLines) -> _Annotation:
 
 
 def _title(mark: Mark, name: str) -> str:
-    return f"{name}: {mark.status}, {mark.score}/{mark.max_score}"
+    return f"{name}: {results.standing(mark)}"
 
 
 def _file_line(mark: Mark, lines: SourceLines) -> int | None:

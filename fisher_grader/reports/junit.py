@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.reports.terminal import printable
-from fisher_grader.reports.terminal.results import feedback
+from fisher_grader.reports.terminal.results import feedback, standing
 from fisher_grader.result import Mark, Result, Status
 from fisher_grader.submission import Submission
 
@@ -25,7 +25,7 @@ def render(result: Result, assignment: Assignment, submission: Submission) -> st
 
 def _case(mark: Mark, result: Result, file: str) -> Element:
     case = Element("testcase", classname=mark.exercise, name=mark.name, file=printable(file))
-    points = f"{mark.status}, {mark.score}/{mark.max_score}\n"
+    points = f"{standing(mark)}\n"
     if outcome := _outcome(mark, result):
         SubElement(case, outcome, message=printable(mark.message)).text = points + feedback(
             mark, result.notes
@@ -37,7 +37,7 @@ def _case(mark: Mark, result: Result, file: str) -> Element:
 
 def _outcome(mark: Mark, result: Result) -> str:
     """The element that says why the test did not pass. A test that passed has none."""
-    if mark.status is Status.CORRECT:
+    if mark.passes:
         return ""
     if mark.manual and result.graded:
         return "skipped"

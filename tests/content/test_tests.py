@@ -124,14 +124,10 @@ def factorises(q):
     assert np.allclose(Q.T @ Q, np.eye(3)) and np.allclose(R, np.triu(R))
 
 
-def draws(q, plt):
+def draws(q, pyplot):
     ax = q(None)
-    assert isinstance(ax, matplotlib_axes()) and ax.get_xlabel() == "x" and plt.gca() is ax
+    assert isinstance(ax, plt.Axes) and ax.get_xlabel() == "x" and pyplot.gca() is ax
     assert [line.get_xydata().tolist() for line in ax.lines] == [[[0, 1], [1, 3]]]
-
-
-def matplotlib_axes():
-    return plt.Axes
 
 
 def draws_on(q):
@@ -165,7 +161,14 @@ def trains(q):
     assert q(layer) == 6 and layer.weight == 1
 
 
-PLOT = "import matplotlib.pyplot as plt\ndef q(ax):\n ax = ax or plt.gca()\n ax.plot([0, 1], [1, 3])\n ax.set_xlabel('x')\n return ax"
+PLOT = """
+from matplotlib import pyplot
+def q(ax):
+    ax = ax or pyplot.gca()
+    ax.plot([0, 1], [1, 3])
+    ax.set_xlabel("x")
+    return ax
+"""
 VECTOR = """
 class q:
     def __init__(self, x): self.x = x
@@ -196,7 +199,8 @@ KINDS = {
         ("raise Negative", "raise ValueError"),
     ),
     in_place: (
-        "def q(x, rows, frame):\n x -= x.mean()\n rows[0].append(0)\n rows.reverse()\n frame['b'] = 1\n return x",
+        "def q(x, rows, frame):\n x -= x.mean()\n rows[0].append(0)\n rows.reverse()\n"
+        " frame['b'] = 1\n return x",
         ("x -= x", "x = x - x"),
     ),
     keeps_hold: (
@@ -384,7 +388,7 @@ def test_a_failure_shows_the_authors_words_and_no_hidden_value(judge):
 
 def test_each_test_earns_its_share_whatever_befalls_the_others(judge):
     def spins(q):
-        with pytest.raises(Exception):  # noqa: B017, PT011
+        with pytest.raises(Exception):  # noqa: B017
             q("spin")
 
     def endless(q):
@@ -499,7 +503,8 @@ def test_what_is_forbidden_may_be_used_outside_the_function_and_by_the_test(judg
     def inverts(q):
         assert np.allclose(q(np.eye(2), np.linalg.inv.__name__, lambda: np.linalg.inv(np.eye(1))), np.eye(2))
 
-    code = "from numpy.linalg import inv\ninv([[1]])\ndef q(A, name='', f=int): return f() * 0 + np.diag(1 / np.diag(A))"
+    code = "from numpy.linalg import inv\ninv([[1]])\n"
+    code += "def q(A, name='', f=int): return f() * 0 + np.diag(1 / np.diag(A))"
     names = ["numpy.linalg.inv", "numpy.reciprocal", "sklearn", "len"]
     assert judge(_inverse(*names), code).status is Status.CORRECT
     assert judge(Tests(inverts, forbid=names), code).status is Status.CORRECT
