@@ -11,7 +11,6 @@ import numpy as np
 
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.data import as_arguments, literal
-from fisher_grader.checks.failures import failure_words, traceback_words
 from fisher_grader.checks.forbid import forbid_rule, forbidden_use, require_known
 from fisher_grader.checks.mistakes import Form, Misconception, Mistake, explain
 from fisher_grader.checks.outline import take_apart
@@ -19,6 +18,7 @@ from fisher_grader.checks.quantity import Array, tolerance_rules
 from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.checks.target import Tolerance, Unjudgeable
 from fisher_grader.checks.trials import Bench, Trial, diagnose
+from fisher_grader.execution.failed_calls import failure_words, traceback_words
 from fisher_grader.execution.job import Attempt, Cause, Restricted
 from fisher_grader.execution.plain import restored, to_plain
 from fisher_grader.result import Figure, Status

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from fisher_grader.checks.check import Check, Given, Judgement
-from fisher_grader.checks.failures import failure_words, traceback_words
 from fisher_grader.checks.forbid import forbid_rule, forbidden_use, require_known
 from fisher_grader.checks.record import Record, Rule, is_list_of
 from fisher_grader.checks.tests_source import is_public, source_of
 from fisher_grader.checks.tests_source import public as public
+from fisher_grader.execution.failed_calls import failure_words, traceback_words
 from fisher_grader.execution.job import Attempt, Failure, Probe, Published
 from fisher_grader.execution.remote.testing import (
     BROKEN,
