@@ -1,5 +1,7 @@
 """Gather the public part of every check, as one student's handout carries it."""
 
+from decimal import Decimal
+
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.forms import Disclosure
 from fisher_grader.peers import Carried
@@ -15,7 +17,8 @@ def public_part(assignment: Assignment, student: str | None = None) -> PublicPar
     both = dict.fromkeys([variant, assignment.variant(None)])
     data = [value for check in checks if check.data for one in both for value in check.data.values(one)]
     expected = [numbers for check in checks for one in both for numbers in check.expected_numbers(one)]
-    exercises, points = [], {}
+    exercises = []
+    points: dict[str, Decimal] = {}
     for exercise in assignment.exercises:
         if isinstance(exercise.answers[0].check, Carried):
             points |= {answer.name: answer.points for answer in exercise.answers}
