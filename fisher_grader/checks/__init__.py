@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from fisher_grader.checks.prose import Prose as Prose
     from fisher_grader.checks.quantity import Array as Array
     from fisher_grader.checks.quantity import Number as Number
+    from fisher_grader.checks.tests import Tests as Tests
+    from fisher_grader.checks.tests import public as public
     from fisher_grader.checks.value import Table as Table
     from fisher_grader.checks.value import Value as Value
     from fisher_grader.checks.vectors import Direction as Direction

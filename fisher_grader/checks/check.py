@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fisher_grader.execution.job import Failure
+from fisher_grader.execution.job import Attempt, Failure
 from fisher_grader.result import Figure, Status, Step
 from fisher_grader.values import Plain
 from fisher_grader.variants import Variant
@@ -124,8 +124,8 @@ class Check(ABC):
         """How many of the first `calls` are examples. Feedback repeats what the function gave for those."""
         return 0
 
-    def calls(self, variant: Variant) -> Sequence[tuple[Plain, ...]]:
-        """The arguments to call the answer with, if it is a function."""
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
+        """How to try the answer: the arguments to call a function with, or the author's tests."""
         return ()
 
     @abstractmethod

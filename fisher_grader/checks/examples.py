@@ -10,7 +10,7 @@ import msgspec
 
 from fisher_grader.checks.check import Given, Judgement, passed
 from fisher_grader.checks.data import Unmet
-from fisher_grader.checks.forms import Disclosure, Form
+from fisher_grader.checks.forms import NOBODY, Disclosure, Form
 from fisher_grader.checks.function import Function
 from fisher_grader.checks.noise import Noise
 from fisher_grader.checks.numbers import Numbers, read_numbers
@@ -21,14 +21,12 @@ from fisher_grader.checks.trials import Bench, Trial
 from fisher_grader.checks.value import Table, Value
 from fisher_grader.checks.vectors import Direction, Eigenvectors
 from fisher_grader.execution.codec import decode, encode
-from fisher_grader.execution.job import Failure
+from fisher_grader.execution.job import Attempt, Failure
 from fisher_grader.execution.plain import restored, to_plain
 from fisher_grader.result import Status
 from fisher_grader.values import Budget, Opaque, Plain
-from fisher_grader.variants import Variant
 
 _KINDS = {kind.__name__: kind for kind in (Array, Number, Direction, Eigenvectors, Value, Table)}
-_NOBODY = Variant(None, "")
 
 
 class Example(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -65,7 +63,7 @@ class Examples(Form, frozen=True, dict=True):
                 noise = tuple(encode(astuple(target.noise)) for target in problem.targets)
                 public.append(Example(arguments, encode(to_plain(problem.result)), noise))
         returns = kinds if isinstance(check.returns, Mapping) else kinds["result"]
-        examples, forbid = tuple(public or private), tuple(getattr(check, "forbid", ()))
+        examples, forbid = tuple(public or private), tuple(check.forbid)
         return cls(tuple(parameters), returns, examples, check.rtol, check.atol, forbid)
 
     @cached_property
@@ -78,20 +76,27 @@ class Examples(Form, frozen=True, dict=True):
         # With no example, a call on nothing still shows whether the starter's stub was left as it is.
         calls = [_loaded(one.arguments) for one in self.examples] or [(None,) * len(self.parameters)]
         return _Recorded(
-            lambda *_: 0, lambda _: (), returns, calls, rtol=self.rtol, atol=self.atol, form=self
+            lambda *_: 0,
+            lambda _: (),
+            returns,
+            calls,
+            rtol=self.rtol,
+            atol=self.atol,
+            forbid=self.forbid,
+            form=self,
         )
 
     @property
     def _has_results(self) -> bool:
         return any(example.result for example in self.examples)
 
-    def calls(self) -> Sequence[Any]:
-        return self._function.calls(_NOBODY)
+    def calls(self) -> Sequence[Attempt]:
+        return self._function.calls(NOBODY)
 
     def judge(self, given: Given) -> Judgement:
         if not self.examples and isinstance(given.value, Opaque) and given.value.is_callable:
             return passed("It is a function. There is no example, so trying it is left for the real marking.")
-        judgement = self._function.judge(given, _NOBODY)
+        judgement = self._function.judge(given, NOBODY)
         if judgement.status is not Status.CORRECT:
             return replace(judgement, share=Fraction(0))
         tried = "the example" if len(self.examples) == 1 else f"the {len(self.examples)} examples"

@@ -16,10 +16,13 @@ from fisher_grader.checks.choice import letters_in, name_a_letter
 from fisher_grader.checks.data import Unmet
 from fisher_grader.checks.numbers import Unread, describe_shape, read_numbers
 from fisher_grader.checks.outline import Outline, take_apart
+from fisher_grader.execution.job import Attempt
 from fisher_grader.result import Status
 from fisher_grader.values import Frame
 from fisher_grader.variants import Variant
 
+NOBODY = Variant(None, "")
+"""A form holds all that it needs, whoever the student is."""
 _VALUE_IS_LEFT = "Its value is left for the real marking."
 
 
@@ -50,7 +53,7 @@ class Disclosure:
 
 
 class Form(msgspec.Struct, frozen=True, tag=True, tag_field="form", omit_defaults=True):
-    def calls(self) -> Sequence[Any]:
+    def calls(self) -> Sequence[Attempt]:
         """As for a check. All of them are public."""
         return ()
 

@@ -16,8 +16,9 @@ from fisher_grader import peers
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.examples import Examples
 from fisher_grader.checks.forms import Block, ByHand, Container, Disclosure, Form, Grid, Options, Present
+from fisher_grader.checks.public_tests import PublicTests
 from fisher_grader.errors import GraderError
-from fisher_grader.execution.job import Limits
+from fisher_grader.execution.job import Attempt, Limits
 from fisher_grader.spec import Answer, Difficulty, Exercise
 from fisher_grader.variants import Variant
 
@@ -27,7 +28,7 @@ MAX_BYTES = 50 * 2**20
 if TYPE_CHECKING:
     AnyForm = Form
 else:
-    AnyForm = reduce(or_, [Block, ByHand, Container, Examples, Grid, Options, Present])
+    AnyForm = reduce(or_, [Block, ByHand, Container, Examples, Grid, Options, Present, PublicTests])
 
 
 class PublicAnswer(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,6 +39,7 @@ class PublicAnswer(msgspec.Struct, frozen=True, omit_defaults=True):
     written: bool = False
     manual: bool = False
     reads: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
     stub: str = ""
 
     @classmethod
@@ -51,6 +53,7 @@ class PublicAnswer(msgspec.Struct, frozen=True, omit_defaults=True):
             check.written,
             check.manual,
             check.reads,
+            check.uses,
             answer.stub,
         )
 
@@ -129,6 +132,10 @@ class _PublicCheck(Check):
     def reads(self) -> tuple[str, ...]:
         return self._answer.reads
 
+    @property
+    def uses(self) -> tuple[str, ...]:
+        return self._answer.uses
+
     def stub(self, name: str) -> str:
         return self._answer.stub
 
@@ -136,7 +143,7 @@ class _PublicCheck(Check):
     def public_calls(self) -> int:
         return len(self._answer.form.calls())
 
-    def calls(self, variant: Variant) -> Sequence[Any]:
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
         return self._answer.form.calls()
 
     def judge(self, given: Given, variant: Variant) -> Judgement:

@@ -31,7 +31,7 @@ def agreed(live: Result, course: Assignment, session: Session, *, thorough: bool
     answers = (answer for exercise in course.exercises for answer in exercise.answers)
     marks, doubtful, unsaved = [], set(), []
     for answer, mark in zip(answers, live.answers, strict=True):
-        names = (answer.name, *answer.check.reads)
+        names = (answer.name, *answer.check.reads, *answer.check.uses)
         origin = kernel.of(names)
         marks.append(_after_losses(mark, origin))
         differs = origin.recipe != top_down.of(names).recipe
