@@ -14,11 +14,13 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+from fisher_grader import public
 from fisher_grader.checks.record import Record, Rule, is_list_of, is_text, suggestion
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.job import Limits
 from fisher_grader.peers import Master, load_masters, option_problems
+from fisher_grader.peers.schedule import names_in
 from fisher_grader.spec import POINTS_RULE, Exercise, as_points
 from fisher_grader.variants import Redraws, Variant, new_secret
 
@@ -139,6 +141,22 @@ class Assignment:
         chosen = [self.exercise(name) for name in names]
         return replace(self, exercises=tuple(e for e in self.exercises if e in chosen)) if chosen else self
 
+    def master_of(self, exercise: Exercise) -> Master:
+        """For a spec, the notebook whose question it takes over, or that names its answer, or the last."""
+        names = {answer.name for answer in exercise.answers}
+
+        def claim(master: Master) -> tuple[bool, bool]:
+            if any((question.spec or question.name) in names for question in master.questions):
+                return True, True
+            return False, any(names & names_in(place.text) for place in master.places)
+
+        return max(reversed(self.masters), key=claim) if self.masters[1:] else self.masters[0]
+
+    def for_notebook(self, name: str) -> "Assignment":
+        """Where there are several master notebooks and this is one, only the exercises in it."""
+        own = [one for one in self.exercises if self.masters[1:] and self.master_of(one).path == name]
+        return self.only(exercise.name for exercise in own)
+
     def variant(self, student: str | None, redraws: Redraws = ()) -> Variant:
         """The numbers of a notebook that is already handed out, as its stamp names them."""
         return Variant(student, self.secret, redraws)
@@ -184,6 +202,8 @@ class Assignment:
 def load_assignment(folder: Path | str | None = None) -> Assignment:
     """Load a folder of specs, by default the bundled course. Specs are code: load only what you trust."""
     home = BUNDLED if folder is None else Path(folder).resolve()
+    if home.name == public.FILE and home.is_file():
+        return _public_part(home)
     written = _read_settings(home)
     faults = list(_Settings(**written).problems())
     problems = [f"{SETTINGS}: {fault}" for fault in faults]
@@ -245,6 +265,26 @@ def master_files(folder: Path) -> dict[str, bytes]:
         return {}
     carried = load_masters(folder, settings.notebooks, settings.nbgrader or {}, [])
     return carried.sources | {master.path: master.marking_text() for master in carried.masters}
+
+
+def _public_part(path: Path) -> Assignment:
+    """What a handout knows. Its `folder` is the file alone, since the student's work lies beside it."""
+    from fisher_grader.public.part import PublicPart
+
+    part = PublicPart.read(path)
+    exercises = part.all_exercises()
+    return Assignment(
+        title=part.title,
+        folder=path,
+        exercises=exercises,
+        limits=part.limits,
+        files=part.files_in(path.parent),
+        secret="",
+        sources={},
+        fingerprint=digest(part.to_json()),
+        paths={exercise.name: path for exercise in exercises},
+        masters=part.masters,
+    )
 
 
 def _read_settings(folder: Path) -> dict[str, Any]:

@@ -6,19 +6,21 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import takewhile
+from typing import Any
 
 from msgspec.structs import replace as amended
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Judgement, passed
 from fisher_grader.digest import digest
-from fisher_grader.execution.job import Cause, Failure, Job, Run
+from fisher_grader.execution import mishaps
+from fisher_grader.execution.job import Cause, Failure, Job, Run, Variable
 from fisher_grader.grading.dataflow import Dataflow
 from fisher_grader.grading.judging import UNDESERVED, job_for, judge, mark, ungraded
 from fisher_grader.grading.mishaps import describe, traceback_of
 from fisher_grader.grading.ownership import Ownership
-from fisher_grader.notebook import Cell
-from fisher_grader.peers import Carried, Master, verdicts
+from fisher_grader.notebook import Cell, Notebook
+from fisher_grader.peers import Carried, Master, harness, verdicts
 from fisher_grader.peers.master import Question
 from fisher_grader.peers.schedule import FIRST_OF_OURS, WATCHED, Schedule, names_in
 from fisher_grader.peers.sheets import Sheet
@@ -44,7 +46,7 @@ def grade_sheets(
     """`run` does a job in the sandbox, and `before_each` is as for `judge`."""
     results = []
     for master, sheet in zip(assignment.masters, sheets, strict=True):
-        own = [exercise for exercise in assignment.exercises if _home(exercise, assignment) is master]
+        own = [exercise for exercise in assignment.exercises if assignment.master_of(exercise) is master]
         if not own:
             continue
         part = replace(assignment, exercises=tuple(own))
@@ -56,20 +58,32 @@ def grade_sheets(
     return _together(assignment, results)
 
 
+def check_live(
+    assignment: Assignment, namespace: dict[str, Any], judge_specs: Callable[[Assignment], Result]
+) -> Result:
+    """The marks for a kernel's variables as they stand. `judge_specs` marks the exercises that are specs."""
+    asked = {answer.name for exercise in assignment.exercises for answer in exercise.answers}
+    specs = replace(assignment, exercises=tuple(one for one in assignment.exercises if not _is_carried(one)))
+    results = [judge_specs(specs)] if specs.exercises else []
+    for master in assignment.masters:
+        schedule = Schedule(master, Notebook(()))
+        trials = [trial for name in schedule.rounds if name in asked for trial in schedule.rounds[name][0]]
+        failures = []
+        seen: list[Any] = []
+        for trial in trials:
+            try:
+                run_test = getattr(harness, trial.test.style)
+                seen.append((trial.cell, run_test(trial.test.code, trial.test.output, namespace), False))
+            except (Exception, SystemExit) as error:
+                mishap = mishaps.describe(error, lambda frame: frame.f_code.co_filename == harness.FILE)
+                failures.append(mishaps.to_failure(mishap, "", trial.cell, (*mishap.places, ("", 1))[0][1]))
+        run = Run({WATCHED: Variable(tuple(seen), ())}, failures=failures)
+        results.append(Result.of("", marks_of(assignment, schedule, run)))
+    return _together(assignment, results)
+
+
 def _is_carried(exercise: Exercise) -> bool:
     return isinstance(exercise.answers[0].check, Carried)
-
-
-def _home(exercise: Exercise, assignment: Assignment) -> Master:
-    """A spec belongs to the notebook whose question it takes over, or that names its answer, or the last."""
-    names = {answer.name for answer in exercise.answers}
-
-    def claim(master: Master) -> tuple[bool, bool]:
-        if any((question.spec or question.name) in names for question in master.questions):
-            return True, True
-        return False, any(names & names_in(place.text) for place in master.places)
-
-    return max(reversed(assignment.masters), key=claim) if assignment.masters[1:] else assignment.masters[0]
 
 
 def _grade(

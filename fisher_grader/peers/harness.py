@@ -17,7 +17,7 @@ from typing import Any
 Namespace = dict[str, Any]
 
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:u?int\d+|float\d+|str_)\(([^()]*)\))")
-_FILE = "<test>"
+FILE = "<test>"
 
 
 def doctest(code: str, output: str, namespace: Namespace) -> None:
@@ -27,7 +27,7 @@ def doctest(code: str, output: str, namespace: Namespace) -> None:
     try:
         with redirect_stdout(shown), redirect_stderr(io.StringIO()):
             for statement in ast.parse(code).body:
-                exec(compile(ast.Interactive([statement]), _FILE, "single"), names)
+                exec(compile(ast.Interactive([statement]), FILE, "single"), names)
     finally:
         sys.displayhook = hook
     got, expected = _plain(shown.getvalue()), _plain(output)
@@ -43,15 +43,33 @@ def _plain(output: str) -> str:
 def function(code: str, output: str, namespace: Namespace) -> None:
     """Call the function with the variables that its parameters name. `env` is all of them."""
     names: Namespace = {"__builtins__": __builtins__}
-    exec(compile(code, _FILE, "exec"), names)
+    exec(compile(code, FILE, "exec"), names)
     *_, test = names.values()
     parameters = test.__code__.co_varnames[: test.__code__.co_argcount + test.__code__.co_kwonlyargcount]
     try:
         test(**{name: namespace if name == "env" else namespace.get(name) for name in parameters})
     except AssertionError as error:
         frames = traceback.walk_tb(error.__traceback__)
-        line = [line for frame, line in frames if frame.f_code.co_filename == _FILE][-1]
+        line = [line for frame, line in frames if frame.f_code.co_filename == FILE][-1]
         raise AssertionError(str(error) or code.split("\n")[line - 1].strip()) from None
+
+
+def cell(code: str, output: str, namespace: Namespace) -> float | None:
+    """Run a test cell on a copy of a live kernel's names, and return the number that it ends on."""
+    names, statements = dict(namespace), ast.parse(re.sub(r"(?m)^[%!].*", "", code)).body
+    last = statements.pop() if statements and isinstance(statements[-1], ast.Expr) else None
+    with redirect_stdout(io.StringIO()):
+        exec(compile(ast.Module(statements, []), FILE, "exec"), names)
+        if isinstance(last, ast.Expr):
+            return _number(eval(compile(ast.Expression(last.value), FILE, "eval"), names))
+    return None
+
+
+def _number(shown: object) -> float | None:
+    """nbgrader reads the text that is shown, so `True` is no number."""
+    with suppress(ValueError):
+        return float(repr(shown)) if isinstance(shown, numbers.Number) else None
+    return None
 
 
 class Watch:
@@ -68,9 +86,7 @@ class Watch:
     def stop(self, cell: int) -> list[tuple[int, float | None, bool]]:
         """Called in the next cell. Returns all that was seen so far."""
         sys.stderr = self._stderr
-        shown, number = self._outputs.get(len(self._inputs) - 2), None
-        with suppress(ValueError):
-            number = float(repr(shown)) if isinstance(shown, numbers.Number) else None
+        number = _number(self._outputs.get(len(self._inputs) - 2))
         self._seen.append((cell, number, bool(self._written.getvalue())))
         return self._seen
 

@@ -81,7 +81,9 @@ def load_master(path: Path, options: Options = _DEFAULTS) -> Master:
     """A notebook for neither peer is a master with no questions. An error names the file and the cell."""
 
     def beside(name: str) -> bytes | None:
-        return _read(path.parent / name) if (path.parent / name).is_file() else None
+        """`import` brings `../course.yml` along as `course.yml`."""
+        places = (path.parent / name, path.parent / Path(name).name)
+        return next((_read(place) for place in places if place.is_file()), None)
 
     try:
         cells, metadata = read_source(_read(path))

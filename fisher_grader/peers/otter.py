@@ -60,7 +60,6 @@ def read_otter(
         if not any(part is header for header in headers):
             reader.take(part)
     reader.finish()
-    own_files = {name: name for name in settings.names("config_file")}
     return Master(
         path,
         "Otter",
@@ -69,7 +68,7 @@ def read_otter(
         metadata,
         settings.seeding,
         settings.paths("files"),
-        settings.paths("autograder_files") | own_files,
+        settings.paths("autograder_files") | settings.paths("config_file"),
         (*settings.omissions(), *reader.omissions),
     )
 
@@ -96,7 +95,7 @@ class _Settings:
             self._values |= settings_in(cell, text)
         for name in self.names("config_file"):
             if (data := read(name)) is None:
-                raise Malformed(self._cell, f"its config_file `{name}` is not beside the notebook.")
+                raise Malformed(self._cell, f"its config_file `{name}` is not there.")
             self._values = settings_in(self._cell, data.decode("utf-8-sig", "replace")) | self._values
 
     def get(self, *keys: str) -> Any:

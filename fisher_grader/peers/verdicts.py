@@ -16,8 +16,8 @@ from fisher_grader.execution.job import Cause, Failure, Run
 from fisher_grader.peers.master import Question, Test
 from fisher_grader.peers.schedule import FIRST_OF_OURS, WATCHED, Schedule, Trial, names_in
 
-_PASSED_OVER = (Cause.MISSING_LIBRARY, Cause.DENIED)
-"""An unused import or a `!pip install` in a test cell is no reason to fail it."""
+_SHELL_COMMAND = re.compile(r"\s*(!|%pip\b)")
+"""It is not run in marking. In nbgrader it cannot fail a test cell, and so it does not here."""
 _OUR_FRAME = re.compile(rf"^Cell \d{{{len(str(FIRST_OF_OURS))}}}, line \d+\n.*\n?", re.MULTILINE)
 _QUOTING = (Cause.EXCEPTION, Cause.ELSEWHERE, Cause.MISSING_LIBRARY, Cause.DENIED)
 
@@ -91,7 +91,8 @@ def share(question: Question, found: Sequence[Outcome]) -> Fraction:
 def _outcome(trial: Trial, run: Run) -> Outcome:
     failures = (failure for failure in run.failures if failure.cell == trial.cell)
     for failure in failures:
-        if not (failure.cell_went_on and failure.cause in _PASSED_OVER):
+        line = "".join(trial.test.code.split("\n")[(failure.line or 1) - 1 :][:1])
+        if not (failure.cell_went_on and _SHELL_COMMAND.match(line)):
             return Outcome(trial, Fraction(0), failure)
     points = worth(trial.test)
     if trial.test.style != "cell":

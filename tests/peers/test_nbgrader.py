@@ -1,0 +1,145 @@
+"""Work on an nbgrader handout gets nbgrader's marks, and loses nothing to damaged metadata."""
+
+from dataclasses import replace
+
+import pytest
+
+from fisher_grader.grading import Grader
+from fisher_grader.grading.imported import check_live
+from fisher_grader.peers import exercises
+from fisher_grader.result import Status
+from fisher_grader.submission import Submission
+from tests.notebooks import code, markdown, notebook
+from tests.peers.masters import cells_of, changed, marks, scores
+
+STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
+FULL = [2, 1, 1]
+
+
+@pytest.fixture
+def handout(nbgrader):
+    return cells_of(nbgrader.assignment.masters[0].student_version())
+
+
+@pytest.fixture
+def right(handout):
+    cells = changed(handout, "# YOUR CODE HERE\n    raise NotImplementedError()", "return 2 * n")
+    return changed(changed(cells, STUB, "x = 1 + base"), STUB, "x = base * 2")
+
+
+def bare(cells):
+    return [cell | {"metadata": {}} for cell in cells]
+
+
+def without(cells, *labels):
+    return [cell for cell in cells if cell["metadata"].get("nbgrader", {}).get("grade_id") not in labels]
+
+
+def merged(cells):
+    return [*cells[:2], cells[3] | {"source": f"{cells[2]['source']}\n{cells[3]['source']}"}, *cells[4:]]
+
+
+def test_students_get_no_solution_hidden_test_or_mark_scheme(nbgrader):
+    master = nbgrader.assignment.masters[0]
+    for text in (master.student_version(), repr(master.public())):
+        assert "assert double(2) == 4" in text
+        assert not [word for word in ("n + n", "7919", "== 11", "base + 1", "of two", "lint") if word in text]
+
+
+def test_the_untouched_handout_has_no_answers(nbgrader, handout):
+    statuses = [mark.status for mark in marks(nbgrader, handout).values()]
+    assert statuses == [Status.MISSING] * 4 + [Status.REVIEW]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        list,
+        bare,
+        merged,
+        lambda cells: bare(merged(cells)),
+        lambda cells: without(cells, "setup", "doubles", "first-x", "second-x"),
+        lambda cells: bare(without(cells, "setup", "doubles", "first-x", "second-x")),
+        lambda cells: bare([cell for cell in without(cells, "first-x") if cell["cell_type"] == "code"]),
+        lambda cells: [
+            *cells[:3],
+            cells[2] | {"source": "double(1)"},
+            *cells[3:],
+            cells[3] | {"source": "x"},
+        ],
+        lambda cells: [cells[0], *cells[4:10], *cells[1:4], *cells[10:]],
+        lambda cells: [*cells[:2], cells[2] | {"cell_type": "raw"}, *cells[3:]],
+        lambda cells: [cell | {"metadata": {"nbgrader": [7], "tags": "x"}} for cell in cells],
+        lambda cells: changed(cells, "base = 10", "base = 3"),
+    ],
+)
+def test_each_test_runs_at_its_place_whatever_befell_the_cells(nbgrader, right, damage):
+    assert scores(nbgrader, damage(right)) == FULL
+    assert scores(nbgrader, damage(changed(right, "1 + base", "2 + base"))) == [2, 0, 1]
+
+
+@pytest.mark.parametrize("damage", [list, bare])
+def test_tests_and_points_come_from_the_source(nbgrader, right, damage):
+    cells = changed(changed(right, "return 2 * n", "return 5"), "== 4", "== 5")
+    cells[3]["metadata"]["nbgrader"]["points"] = 100
+    mark = marks(nbgrader, damage(cells))["doubles"]
+    assert (mark.status, mark.score, mark.max_score) == (Status.INCORRECT, 0, 2)
+    assert mark.message.endswith("`assert double(2) == 4, 'Try two.'` failed: Try two.")
+
+
+def test_a_number_that_a_test_ends_on_is_its_mark(nbgrader, right):
+    assert scores(nbgrader, changed(right, "base * 2", "base * 3")) == [2, 1, 0.25]
+
+
+def test_feedback_never_quotes_a_hidden_test(nbgrader, right):
+    cells = changed(right, "return 2 * n", "global seen\n    seen = n\n    assert n < 9, n\n    return 2 * n")
+    result = nbgrader.grade(Submission("ada", notebook(*cells, "raise ValueError(seen)")))
+    assert result.answers[0].message == "A hidden test failed."
+    assert b"7919" not in result.to_json()
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "import some_absent_library\n    return some_absent_library.twice(n)",
+        "import warnings\n    warnings.warn('Careful')\n    return 2 * n",
+    ],
+)
+def test_what_may_be_no_fault_of_the_student_goes_to_a_person(nbgrader, right, work):
+    assert marks(nbgrader, changed(right, "return 2 * n", work))["doubles"].status is Status.REVIEW
+
+
+def test_a_library_that_an_earlier_cell_lacked_excuses_only_what_rests_on_it(nbgrader, right):
+    cells = changed(changed(right, "x = 1 + base", "import absent\nx = absent.one"), "base * 2", "3")
+    assert [mark.status for mark in marks(nbgrader, cells).values()][:3] == ["correct", "review", "incorrect"]
+
+
+def test_a_crash_in_a_test_costs_only_that_test(nbgrader, right):
+    assert scores(nbgrader, changed(right, "return 2 * n", "__import__('os')._exit(0)")) == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda cells: changed(cells, "YOUR ANSWER HERE", "Halve it."),
+        lambda cells: bare(changed(cells, "YOUR ANSWER HERE", "Halve it.")),
+        lambda cells: changed(cells, "number even?", "number even? Halve it."),
+        lambda cells: [*cells[:-1], markdown("Halve it."), cells[-1]],
+        lambda cells: [*cells[:-2], code("# Halve it."), cells[-1]],
+    ],
+)
+def test_a_written_answer_reaches_a_person_wherever_it_was_typed(nbgrader, right, written):
+    mark = marks(nbgrader, written(right))["why-even"]
+    assert (mark.status, mark.manual) == (Status.REVIEW, True)
+    assert "Halve it." in mark.work.source
+
+
+def test_a_handout_runs_the_public_tests_and_leaves_the_rest(nbgrader, right):
+    public = tuple(master.public() for master in nbgrader.assignment.masters)
+    assignment = replace(nbgrader.assignment, masters=public, exercises=exercises(public))
+    with Grader(assignment, jobs=1) as grader:
+        found = list(marks(grader, right).values())[:3]
+    assert [mark.status for mark in found] == ["review", "review", "correct"]
+    assert "left for the real marking" in found[0].message
+    live = check_live(assignment.only(["second"]), {"x": 30}, None)
+    assert (live.answers[0].status, live.score) == ("partial", 0.25)
