@@ -76,7 +76,7 @@ class Function(Record, Check):
     def public_calls(self) -> int:
         return len(self.examples)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
         calls = _sent(self, variant.secret)
         return [Restricted(call, tuple(self.forbid)) for call in calls] if self.forbid else calls
 

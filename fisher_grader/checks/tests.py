@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,9 @@ from fisher_grader.execution.remote.testing import (
 from fisher_grader.result import Status
 from fisher_grader.values import Plain
 from fisher_grader.variants import Variant
+
+if TYPE_CHECKING:
+    from fisher_grader.checks.forms import Disclosure, Form
 
 _MOST_COMPLAINTS = 5
 
@@ -99,7 +102,7 @@ class Tests(Record, Check):
     def public_calls(self) -> int:
         return len(self.public_tests)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
         runs = (partial(run_test, test, is_public=is_public(test)) for test in self._in_order)
         return [Probe(run, tuple(self.forbid)) for run in runs]
 
@@ -114,6 +117,11 @@ class Tests(Record, Check):
         names, titles = tuple(test.__name__ for test in tests), tuple(map(_title, tests))
         hidden = len(self.tests) - len(tests)
         return PublishedTests(source, names, titles, self.uses, tuple(self.forbid), self.starter, hidden)
+
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        from fisher_grader.checks.public_tests import PublicTests
+
+        return PublicTests(self.published())
 
     @staticmethod
     def from_published(tests: PublishedTests) -> Check:
@@ -137,7 +145,7 @@ class _PublicTests(Check):
     def public_calls(self) -> int:
         return len(self._tests.names)
 
-    def calls(self, variant: Variant) -> Sequence[Attempt]:  # type: ignore[override,unused-ignore]
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
         return [Published(self._tests.source, name, self._tests.forbid) for name in self._tests.names]
 
     def judge(self, given: Given, variant: Variant) -> Judgement:
