@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -82,7 +82,7 @@ def starter_cells(
     specs = [] if in_handout else _specs_arguments(assignment.folder, place)
     yield from _opening(assignment, variant, self_check, in_handout)
     for number, exercise in enumerate(assignment.exercises, 1):
-        yield from _posed(number, exercise, variant, assignment.variant(None))
+        yield from _posed(number, exercise, exercise.answers, variant, assignment.variant(None))
         if self_check:
             yield "code", f"check({', '.join([_quoted(exercise.name), *specs])})"
         elif exercise.hints:
@@ -92,6 +92,33 @@ def starter_cells(
         yield "code", f"check({', '.join(specs)})"
 
 
+def student_versions(
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
+) -> dict[str, str]:
+    """Each master notebook as students get it, by its name. What only specs ask for is added at its end."""
+    variant = assignment.deal(None if student is None else valid_id(student))
+    specs = [] if in_handout else _specs_arguments(assignment.folder, place)
+    taken = {question.spec or question.name for master in assignment.masters for question in master.questions}
+    versions = {}
+    for master in assignment.masters:
+        added: list[Draft] = []
+        for number, exercise in enumerate(assignment.exercises, 1):
+            answers = [answer for answer in exercise.answers if answer.name not in taken]
+            if answers and assignment.master_of(exercise) is master:
+                added += _posed(number, exercise, answers, variant, assignment.variant(None))
+        if added:
+            added.insert(0, ("code", _lines(stamp(variant), _NUMPY)))
+        if self_check and (added or master.questions):
+            added.append(_prompt("## Before you hand in", _LAST_CHECK))
+            added.append(("code", _lines(_import_check(in_handout), f"check({', '.join(specs)})")))
+        versions[master.path] = master.student_version(_cell(0, *draft) for draft in added)
+    return versions
+
+
 def notebook_text(drafts: Iterable[Draft]) -> str:
     """Laid out as Jupyter would, so that the first save changes only what the student changed."""
     cells = [_cell(position, *draft) for position, draft in enumerate(drafts)]
@@ -99,8 +126,8 @@ def notebook_text(drafts: Iterable[Draft]) -> str:
     return json.dumps(document, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
-def write_starter(assignment: Assignment, path: Path, student: str | None = None) -> None:
-    """Write the starter, with the assignment's data files beside it."""
+def write_starter(assignment: Assignment, path: Path, student: str | None = None) -> list[Path]:
+    """Write the starter and the data files, and give the notebooks. A master keeps its own name."""
     if os.path.lexists(path):
         raise GraderError(f"{path} is already there, and it may hold your work. Give another name.")
     if assignment.folder.name == public.FILE:
@@ -109,8 +136,10 @@ def write_starter(assignment: Assignment, path: Path, student: str | None = None
         raise GraderError(
             "Each student has their own numbers in this assignment. Give your id with --student."
         )
-    notebook = starter_notebook(assignment, student, place=path.parent)
-    add_files(path.parent, {**assignment.files, path.name: notebook.encode()})
+    notebooks = student_versions(assignment, student, place=path.parent)
+    notebooks = notebooks or {path.name: starter_notebook(assignment, student, place=path.parent)}
+    add_files(path.parent, {**assignment.files, **{name: text.encode() for name, text in notebooks.items()}})
+    return [path.parent / name for name in notebooks]
 
 
 def add_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -154,12 +183,16 @@ def _opening(assignment: Assignment, variant: Variant, self_check: bool, in_hand
     own = " The numbers here were drawn for you, so work in this copy." if variant.student else ""
     how_to = "\n".join(f"- {line}" for line, applies in advice.items() if applies)
     yield _prompt(f"# {assignment.title}", worth + own, how_to)
-    needs = f"  {public.NEEDS_FILE}" if in_handout else ""
-    imports = f"from fisher_grader import check{needs}" if self_check else ""
-    yield "code", _lines(stamp(variant), _NUMPY, imports)
+    yield "code", _lines(stamp(variant), _NUMPY, _import_check(in_handout) if self_check else "")
 
 
-def _posed(number: int, exercise: Exercise, variant: Variant, lesson: Variant) -> Iterator[Draft]:
+def _import_check(in_handout: bool) -> str:
+    return "from fisher_grader import check" + (f"  {public.NEEDS_FILE}" if in_handout else "")
+
+
+def _posed(
+    number: int, exercise: Exercise, answers: Sequence[Answer], variant: Variant, lesson: Variant
+) -> Iterator[Draft]:
     """Every cell that holds the student's own numbers is stamped, so the stamp lasts as long as they do."""
     text, setup = exercise.prompt_for(variant), exercise.setup_for(variant)
     worth = _worth(total(answer.points for answer in exercise.answers))
@@ -172,7 +205,7 @@ def _posed(number: int, exercise: Exercise, variant: Variant, lesson: Variant) -
     if setup:
         own = setup != exercise.setup_for(lesson)
         yield "code", _lines(stamp(variant) if own else "", setup.removeprefix(f"{_NUMPY}\n").lstrip())
-    for answer in exercise.answers:
+    for answer in answers:
         yield from _question(answer)
 
 

@@ -1,19 +1,26 @@
-"""What students get: a starter and the data, with no spec, reference or secret."""
+"""What students get: a starter, the data and the public part of each check. No spec, answer or secret."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from fisher_grader.assignment import BUNDLED, SETTINGS, Assignment, SpecError
+from fisher_grader import public
+from fisher_grader.assignment import SETTINGS, Assignment, SpecError
 from fisher_grader.authoring.new import SOLUTION
+from fisher_grader.authoring.publishing import public_part
 from fisher_grader.course.identity import safe_id
 from fisher_grader.errors import GraderError
-from fisher_grader.starter import add_files, starter_notebook, valid_id
+from fisher_grader.starter import add_files, starter_notebook, student_versions, valid_id
 
 NOTEBOOK = "answers.ipynb"
 
 
-def write_handout(assignment: Assignment, out: Path, students: Sequence[str] = ()) -> None:
-    """Write one handout for everybody into `out`, or one for each student into a folder of theirs there."""
+def write_handout(
+    assignment: Assignment, out: Path, students: Sequence[str] = (), *, self_check: bool = True
+) -> list[str]:
+    """Write one handout for everybody into `out`, or one for each student into a folder of theirs there.
+
+    Gives the names of the files in a handout.
+    """
     if assignment.folder.is_relative_to(out.resolve()):
         raise GraderError(f"{out} holds the specs and the secret, so the handout needs another folder.")
     if problems := list(leaks(assignment)):
@@ -22,22 +29,29 @@ def write_handout(assignment: Assignment, out: Path, students: Sequence[str] = (
         raise GraderError(
             "Each student has their own numbers in this assignment. Give --roster or --student."
         )
-    # A student's own install has the specs of the bundled course, and of no other.
-    self_check = assignment.folder == BUNDLED
-    files: dict[str, bytes] = {}
-    for folder, student in _folders(students).items():
-        notebook = starter_notebook(assignment, student, self_check).encode()
-        files |= {folder + name: data for name, data in {**assignment.files, NOTEBOOK: notebook}.items()}
-    add_files(out, files)
+    handouts = {folder: _files(assignment, one, self_check) for folder, one in _folders(students).items()}
+    add_files(
+        out, {folder + name: data for folder, files in handouts.items() for name, data in files.items()}
+    )
+    return list(next(iter(handouts.values())))
+
+
+def _files(assignment: Assignment, student: str | None, self_check: bool) -> dict[str, bytes]:
+    notebooks = student_versions(assignment, student, self_check, in_handout=True)
+    notebooks = notebooks or {NOTEBOOK: starter_notebook(assignment, student, self_check, in_handout=True)}
+    checks = {public.FILE: public_part(assignment, student).to_json()} if self_check else {}
+    return {name: text.encode() for name, text in notebooks.items()} | {**assignment.files, **checks}
 
 
 def leaks(assignment: Assignment) -> Iterator[str]:
     """The data files that students must not have."""
-    specs = {path.name for path in assignment.paths.values()}
+    specs = {path.name for path in assignment.paths.values()} | {master.path for master in assignment.masters}
     for name, data in assignment.files.items():
         path = PurePosixPath(name)
         if name in specs or (name.startswith("_") and path.suffix in (".py", ".pyc")):
             reason = "is a spec or a helper of one"
+        elif name == public.FILE:
+            reason = "has the name of the self-check's file"
         elif name.casefold() == SOLUTION:
             reason = "is the solution"
         elif assignment.secret.encode() in data:

@@ -11,7 +11,7 @@ from fisher_grader.grading import Grader
 from fisher_grader.notebook import read_notebook
 from fisher_grader.result import Mark, Result, Status, StepVerdict, total
 from fisher_grader.starter import notebook_text, starter_notebook
-from fisher_grader.submission import Submission, counted, read_submission
+from fisher_grader.submission import Submission, counted, listed, read_submission
 from fisher_grader.variants import read_stamp, stamp
 
 BUNDLED_SOLUTION = BUNDLED.parent / "solutions" / SOLUTION
@@ -38,6 +38,26 @@ def solutions(grader: Grader, students: Sequence[str]) -> Iterator[Finding]:
     elif bundled:
         skipped = counted(len(bundled), "bundled exercise")
         yield Finding(Outcome.NOTE, f"Skipped: the solution of {skipped}, which only a checkout has.")
+
+
+def beside_masters(assignment: Assignment) -> Iterator[Finding]:
+    """Specs that stand beside master notebooks are answered there, or else in the folder's solution."""
+    notebooks = {master.path: master.solution().encode() for master in assignment.masters}
+    path = assignment.folder / SOLUTION
+    with Grader(assignment) as grader:
+        marks = grader.grade(Submission("solution", notebooks=notebooks)).answers
+    absent = list(
+        dict.fromkeys(mark.exercise for mark in marks if mark.status is Status.MISSING and not mark.manual)
+    )
+    for mark in marks:
+        if mark.exercise not in absent and not mark.manual and mark.status is not Status.CORRECT:
+            what = f"the notebook's solution earns {mark.score} of {mark.max_score}. {_reasons(mark)}"
+            yield problem(assignment, mark.exercise, f"answers[{mark.name}]", what)
+    if absent and path.is_file():
+        with Grader(replace(assignment, masters=()).only(absent)) as grader:
+            yield from _solution(grader, path, absent, ())
+    elif absent:
+        yield Finding(Outcome.PROBLEM, f"{SOLUTION}: is missing, and no notebook answers {listed(absent)}.")
 
 
 def _solution(grader: Grader, path: Path, names: Sequence[str], students: Sequence[str]) -> Iterator[Finding]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fisher_grader.assignment import Assignment, SpecError, UnfairDraw, load_assignment
-from fisher_grader.authoring import marks, specs
+from fisher_grader.authoring import importing, marks, specs
 from fisher_grader.authoring.findings import Finding, Outcome
 from fisher_grader.authoring.handout import leaks
 from fisher_grader.grading import Grader
+from fisher_grader.peers import Carried
 from fisher_grader.starter import valid_id
 
 _SAMPLE = tuple(f"student-{number}" for number in range(1, 21))
@@ -33,8 +34,10 @@ def _findings(assignment: Assignment, students: Sequence[str]) -> Iterator[Findi
     yield from (Finding(Outcome.PROBLEM, leak) for leak in leaks(assignment))
     if assignment.public_secret:
         yield Finding(Outcome.NOTE, _PUBLIC_SECRET)
+    if assignment.masters:
+        yield from _of_masters(assignment)
     sound = []
-    for exercise in assignment.exercises:
+    for exercise in (one for one in assignment.exercises if not isinstance(one.answers[0].check, Carried)):
         crashes = list(specs.crashes(assignment, exercise, students))
         faults = [*crashes, *specs.rubric_faults(assignment, exercise)]
         yield from faults
@@ -54,10 +57,20 @@ def _findings(assignment: Assignment, students: Sequence[str]) -> Iterator[Findi
         yield Finding(Outcome.PROBLEM, str(unfair))
         return
     students = students if _varies(assignment, students) else ()
+    yield from specs.mistakes(assignment, students)
+    if assignment.masters:
+        yield from marks.beside_masters(assignment)
+        return
     with Grader(assignment) as grader:
-        yield from specs.mistakes(assignment, students)
         yield from marks.solutions(grader, students[:_GRADED_VARIANTS])
         yield from marks.starter(grader, students[0] if students else None)
+
+
+def _of_masters(assignment: Assignment) -> Iterator[Finding]:
+    yield from (Finding(Outcome.NOTE, omission) for omission in importing.omitted(assignment))
+    with Grader(assignment) as grader:
+        short = [Finding(Outcome.PROBLEM, text) for text in importing.shortfalls(grader)]
+    yield from short or [Finding(Outcome.SHOWN, "The notebooks' own solutions pass all their tests.")]
 
 
 def _varies(assignment: Assignment, students: Sequence[str]) -> bool:

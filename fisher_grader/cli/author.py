@@ -62,18 +62,23 @@ def validate_command(roster: Path | None, students: tuple[str, ...], folder: Pat
 @click.argument("out", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @_roster_option
 @_students_option
+@click.option(
+    "--self-check/--no-self-check", default=True, help="Leave the public checks out, as for an exam."
+)
 @assignment_option
-def handout_command(out: Path, roster: Path | None, students: tuple[str, ...], folder: Path | None) -> None:
-    """Write what students get, with no spec or secret in it."""
+def handout_command(
+    out: Path, roster: Path | None, students: tuple[str, ...], self_check: bool, folder: Path | None
+) -> None:
+    """Write what students get: a notebook, the data, and a self-check that holds no answer."""
     from fisher_grader.assignment import load_assignment
-    from fisher_grader.authoring.handout import NOTEBOOK, write_handout
+    from fisher_grader.authoring.handout import write_handout
     from fisher_grader.reports.terminal.screen import Line
 
     assignment = load_assignment(folder)
     everyone = _everyone(roster, students)
-    write_handout(assignment, out, everyone)
+    names = write_handout(assignment, out, everyone, self_check=self_check)
     each = f", in a folder for each student ({len(everyone)})" if everyone else ""
-    print_lines([Line(f"Wrote {', '.join([NOTEBOOK, *assignment.files])} to {out}{each}.")])
+    print_lines([Line(f"Wrote {', '.join(names)} to {out}{each}.")])
 
 
 def _everyone(roster: Path | None, students: tuple[str, ...]) -> list[str]:

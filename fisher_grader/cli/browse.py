@@ -108,9 +108,10 @@ def start_command(notebook: Path, student: str | None, folder: Path | None) -> N
 
     if not is_notebook(notebook.name):
         notebook = notebook / "answers.ipynb" if notebook.is_dir() else Path(f"{notebook}.ipynb")
-    write_starter(_assignment(folder, notebook), notebook, student)
-    print_lines([Line(f"Wrote {notebook}. Open it in JupyterLab, VS Code or Colab.")])
-    suggest("To see your marks on every save", folder, "check", str(notebook), "--watch")
+    written = write_starter(_assignment(folder, notebook), notebook, student)
+    names, them = ", ".join(map(str, written)), "them" if written[1:] else "it"
+    print_lines([Line(f"Wrote {names}. Open {them} in JupyterLab, VS Code or Colab.")])
+    suggest("To see your marks on every save", folder, "check", str(written[0]), "--watch")
 
 
 def suggest(purpose: str, folder: Path | None, *arguments: str) -> None:

@@ -48,6 +48,7 @@ def check_command(
     with Grader(find_checks(path, folder), only=only, jobs=1) as grader:
         from fisher_grader.student.selfcheck import PassMark, exit_status, read_in_place
 
+        grader.assignment = grader.assignment if only else grader.assignment.for_notebook(path.name)
         threshold = PassMark.parse(pass_mark) if pass_mark else None
         if watch:
             result = _watch(grader, path, form)

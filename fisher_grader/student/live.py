@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from fisher_grader.assignment import Assignment, load_assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.collect import collect
 from fisher_grader.execution.job import Run
+from fisher_grader.grading.imported import check_live
 from fisher_grader.grading.judging import judge, plan
 from fisher_grader.grading.ownership import Ownership
 from fisher_grader.grading.statements import binding_lines
@@ -78,15 +80,16 @@ def _checked(wanted: Iterable[object], folder: object, file: object) -> tuple[Re
         raise public.missing_file()
     assignment = magic.installed(shell).assignment = load_assignment(checks)
     names = list(_exercise_names(wanted, assignment))
-    course = assignment.only(names)
+    course = assignment.only(names) if names else assignment.for_notebook(work.name)
+    judged = partial(_judged, shell.user_ns, session.without_strays(magic.answer_names(assignment)))
     with untouched(shell.user_ns):
-        live = _judged(shell.user_ns, course, session.without_strays(magic.answer_names(assignment)))
+        live = check_live(course, shell.user_ns, judged) if course.masters else judged(course)
     result = agreed(live, course, session, thorough=not names)
     notes = (*result.notes, *caveats(result, assignment, session, whole=not names))
     return msgspec.structs.replace(result, notes=notes), course
 
 
-def _judged(namespace: Mapping[str, object], course: Assignment, session: Session) -> Result:
+def _judged(namespace: Mapping[str, object], session: Session, course: Assignment) -> Result:
     """The marks for the kernel's variables, on the numbers that the notebook holds."""
     ownership = Ownership(course)
     owner = ownership.of(

@@ -23,16 +23,17 @@ def test_it_holds_the_starter_and_the_data_and_nothing_of_the_authors(week, tmp_
     (week / "data" / "points.csv").write_text("1,2")
     settle(week, 'files = ["data/points.csv"]')
     done = run_cli("handout", "out", "--assignment", week, cwd=tmp_path)
-    assert done.stdout == "Wrote answers.ipynb, data/points.csv to out.\n"
+    assert done.stdout == "Wrote answers.ipynb, data/points.csv, self-check.json to out.\n"
     files = contents(tmp_path / "out")
-    assert files.keys() == {"answers.ipynb", "data/points.csv"}
-    private = [load_assignment(week).secret, "a @ b", "left out", "fisher_grader", str(tmp_path)]
-    assert [text for text in private if text in files["answers.ipynb"]] == []
+    assert files.keys() == {"answers.ipynb", "data/points.csv", "self-check.json"}
+    private = [load_assignment(week).secret, "a @ b", "left out", str(tmp_path)]
+    assert [text for text in private if text in "".join(files.values())] == []
 
 
-def test_the_bundled_course_keeps_its_checks_since_students_have_its_specs(assignment, tmp_path):
-    write_handout(assignment, tmp_path)
-    assert 'check(\\"wine\\")' in contents(tmp_path)["answers.ipynb"]
+def test_without_a_self_check_it_needs_nothing_of_ours(week, tmp_path):
+    run_cli("handout", "out", "--no-self-check", "--assignment", week, cwd=tmp_path)
+    ((name, text),) = contents(tmp_path / "out").items()
+    assert (name, "fisher_grader" in text, "Hint 1 of" in text) == ("answers.ipynb", False, True)
 
 
 def test_each_students_folder_comes_back_graded_on_their_own_numbers(week, tmp_path):
