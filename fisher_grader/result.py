@@ -71,6 +71,8 @@ class Work(msgspec.Struct, frozen=True):
     source: str
     pictures: dict[str, str] = {}
     """A `data:` address for each image that `source` links to, keyed by the link as written."""
+    notebook: str = ""
+    """Which of the submission's notebooks holds the cell, where the assignment has several."""
 
 
 class Mark(msgspec.Struct, frozen=True):
@@ -91,6 +93,16 @@ class Mark(msgspec.Struct, frozen=True):
     figure: Figure | None = None
     digest: str = ""
     """Equal for identical answers, and different once the answer changes."""
+    given: str = ""
+    """The value that was marked, cut short. Empty for a written answer or a function."""
+    self_check: bool = False
+    """Only the public part of its check was at hand, so the score is not the real one."""
+    pending: bool = False
+    """It passes that part, and waits in `review` for the real marking."""
+
+    @property
+    def passes(self) -> bool:
+        return self.pending or self.status is Status.CORRECT
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -133,8 +145,12 @@ class Result(msgspec.Struct, frozen=True):
 
     @property
     def complete(self) -> bool:
-        """Whether every automatic point is earned."""
-        return self.graded and all(mark.manual or mark.status is Status.CORRECT for mark in self.answers)
+        """Whether every automatic point is earned or, in a self-check, every answer passes."""
+        return self.graded and all(mark.manual or mark.passes for mark in self.answers)
+
+    @property
+    def self_check(self) -> bool:
+        return any(mark.self_check for mark in self.answers)
 
     @property
     def needs_review(self) -> bool:

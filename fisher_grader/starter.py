@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from fisher_grader import public
 from fisher_grader.assignment import BUNDLED, Assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.notebook import ANSWER_COMMENT, PLACEHOLDER, PROMPT_COMMENT, Kind
@@ -35,6 +36,11 @@ _HOW_TO_WRITE = (
 _HOW_TO_CHECK = (
     "**To see your marks**, save, then run the `check` cell at the end of an exercise. It has hints too."
 )
+_HOW_TO_SELF_CHECK = (
+    f"**To check your work**, save, then run the `check` cell at the end of an exercise. It needs "
+    f"fisher-grader installed, and `{public.FILE}` beside this notebook. It finds many slips and has hints, "
+    "but it holds no answers, so it cannot give your mark."
+)
 _HOW_TO_COLAB = (
     "**On Colab**, `check` cannot see Markdown cells. Write a derivation in a code cell whose first line is "
     "`%%answer` and the answer's name, and run it."
@@ -44,31 +50,39 @@ _HOW_TO_HAND_IN = (
     "the last value given to a name counts."
 )
 _LAST_CHECK = (
-    "Save, restart the kernel and run all cells. This last check marks the whole notebook, as your "
-    "instructor's run will. Keep it below all your work."
+    "Save, restart the kernel and run all cells. This last check runs the whole notebook, as your "
+    "instructor will. Keep it below all your work."
 )
 
 
 def starter_notebook(
-    assignment: Assignment, student: str | None = None, self_check: bool = True, place: Path | None = None
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
 ) -> str:
     """The text of the `.ipynb` file."""
-    return notebook_text(starter_cells(assignment, student, self_check, place))
+    return notebook_text(starter_cells(assignment, student, self_check, place, in_handout))
 
 
 def starter_cells(
-    assignment: Assignment, student: str | None = None, self_check: bool = True, place: Path | None = None
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
 ) -> Iterator[Draft]:
     """The kind and the source of each cell.
 
-    Check cells need the specs. They find them by a path from `place`, the notebook's folder, if it is known.
-    Without check cells, the hints are folded into the notebook.
+    Check cells find the specs by a path from `place`, the notebook's folder, if it is known.
+    In a handout they go by its file instead. Without check cells, the hints are folded into the notebook.
     """
     variant = assignment.deal(None if student is None else valid_id(student))
-    specs = _specs_arguments(assignment.folder, place)
-    yield from _opening(assignment, variant, self_check)
+    specs = [] if in_handout else _specs_arguments(assignment.folder, place)
+    yield from _opening(assignment, variant, self_check, in_handout)
     for number, exercise in enumerate(assignment.exercises, 1):
-        yield from _posed(number, exercise, variant, assignment.variant(None))
+        yield from _posed(number, exercise, exercise.answers, variant, assignment.variant(None))
         if self_check:
             yield "code", f"check({', '.join([_quoted(exercise.name), *specs])})"
         elif exercise.hints:
@@ -78,6 +92,33 @@ def starter_cells(
         yield "code", f"check({', '.join(specs)})"
 
 
+def student_versions(
+    assignment: Assignment,
+    student: str | None = None,
+    self_check: bool = True,
+    place: Path | None = None,
+    in_handout: bool = False,
+) -> dict[str, str]:
+    """Each master notebook as students get it, by its name. What only specs ask for is added at its end."""
+    variant = assignment.deal(None if student is None else valid_id(student))
+    specs = [] if in_handout else _specs_arguments(assignment.folder, place)
+    taken = {question.spec or question.name for master in assignment.masters for question in master.questions}
+    versions = {}
+    for master in assignment.masters:
+        added: list[Draft] = []
+        for number, exercise in enumerate(assignment.exercises, 1):
+            answers = [answer for answer in exercise.answers if answer.name not in taken]
+            if answers and assignment.master_of(exercise) is master:
+                added += _posed(number, exercise, answers, variant, assignment.variant(None))
+        if added:
+            added.insert(0, ("code", _lines(stamp(variant), _NUMPY)))
+        if self_check and (added or master.questions):
+            added.append(_prompt("## Before you hand in", _LAST_CHECK))
+            added.append(("code", _lines(_import_check(in_handout), f"check({', '.join(specs)})")))
+        versions[master.path] = master.student_version(_cell(0, *draft) for draft in added)
+    return versions
+
+
 def notebook_text(drafts: Iterable[Draft]) -> str:
     """Laid out as Jupyter would, so that the first save changes only what the student changed."""
     cells = [_cell(position, *draft) for position, draft in enumerate(drafts)]
@@ -85,16 +126,20 @@ def notebook_text(drafts: Iterable[Draft]) -> str:
     return json.dumps(document, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
-def write_starter(assignment: Assignment, path: Path, student: str | None = None) -> None:
-    """Write the starter, with the assignment's data files beside it."""
+def write_starter(assignment: Assignment, path: Path, student: str | None = None) -> list[Path]:
+    """Write the starter and the data files, and give the notebooks. A master keeps its own name."""
     if os.path.lexists(path):
         raise GraderError(f"{path} is already there, and it may hold your work. Give another name.")
+    if assignment.folder.name == public.FILE:
+        raise GraderError(f"{assignment.folder.parent} is a handout. Work in the notebook that came with it.")
     if assignment.personal and student is None:
         raise GraderError(
             "Each student has their own numbers in this assignment. Give your id with --student."
         )
-    notebook = starter_notebook(assignment, student, place=path.parent)
-    add_files(path.parent, {**assignment.files, path.name: notebook.encode()})
+    notebooks = student_versions(assignment, student, place=path.parent)
+    notebooks = notebooks or {path.name: starter_notebook(assignment, student, place=path.parent)}
+    add_files(path.parent, {**assignment.files, **{name: text.encode() for name, text in notebooks.items()}})
+    return [path.parent / name for name in notebooks]
 
 
 def add_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -123,13 +168,14 @@ def valid_id(student: str) -> str:
     return student
 
 
-def _opening(assignment: Assignment, variant: Variant, self_check: bool) -> Iterator[Draft]:
+def _opening(assignment: Assignment, variant: Variant, self_check: bool, in_handout: bool) -> Iterator[Draft]:
     answers = [answer for exercise in assignment.exercises for answer in exercise.answers]
     has_writing = any(answer.check.written for answer in answers)
     advice = {
         _HOW_TO_CODE: True,
         _HOW_TO_WRITE: has_writing,
-        _HOW_TO_CHECK: self_check,
+        _HOW_TO_CHECK: self_check and not in_handout,
+        _HOW_TO_SELF_CHECK: self_check and in_handout,
         _HOW_TO_COLAB: self_check and has_writing,
         _HOW_TO_HAND_IN: True,
     }
@@ -137,10 +183,16 @@ def _opening(assignment: Assignment, variant: Variant, self_check: bool) -> Iter
     own = " The numbers here were drawn for you, so work in this copy." if variant.student else ""
     how_to = "\n".join(f"- {line}" for line, applies in advice.items() if applies)
     yield _prompt(f"# {assignment.title}", worth + own, how_to)
-    yield "code", _lines(stamp(variant), _NUMPY, "from fisher_grader import check" if self_check else "")
+    yield "code", _lines(stamp(variant), _NUMPY, _import_check(in_handout) if self_check else "")
 
 
-def _posed(number: int, exercise: Exercise, variant: Variant, lesson: Variant) -> Iterator[Draft]:
+def _import_check(in_handout: bool) -> str:
+    return "from fisher_grader import check" + (f"  {public.NEEDS_FILE}" if in_handout else "")
+
+
+def _posed(
+    number: int, exercise: Exercise, answers: Sequence[Answer], variant: Variant, lesson: Variant
+) -> Iterator[Draft]:
     """Every cell that holds the student's own numbers is stamped, so the stamp lasts as long as they do."""
     text, setup = exercise.prompt_for(variant), exercise.setup_for(variant)
     worth = _worth(total(answer.points for answer in exercise.answers))
@@ -153,7 +205,7 @@ def _posed(number: int, exercise: Exercise, variant: Variant, lesson: Variant) -
     if setup:
         own = setup != exercise.setup_for(lesson)
         yield "code", _lines(stamp(variant) if own else "", setup.removeprefix(f"{_NUMPY}\n").lstrip())
-    for answer in exercise.answers:
+    for answer in answers:
         yield from _question(answer)
 
 

@@ -4,15 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from fisher_grader.execution.job import Failure
+from fisher_grader.execution.job import Attempt, Failure
 from fisher_grader.result import Figure, Status, Step
 from fisher_grader.values import Plain
 from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
     from fisher_grader.checks.data import Data
+    from fisher_grader.checks.forms import Disclosure, Form
     from fisher_grader.checks.mistakes import Mistake
 
 
@@ -38,6 +39,17 @@ class Judgement:
     steps: tuple[Step, ...] = ()
     traceback: str = ""
     figure: Figure | None = None
+    pending: bool = False
+    """It passes all that a handout can check, and the rest is left for the real marking."""
+
+    @property
+    def passes(self) -> bool:
+        return self.pending or self.status is Status.CORRECT
+
+
+def passed(message: str, steps: tuple[Step, ...] = ()) -> Judgement:
+    """The best that a self-check can say. The message names what is left for the real marking."""
+    return Judgement(Status.REVIEW, message, steps=steps, pending=True)
 
 
 class Check(ABC):
@@ -49,8 +61,18 @@ class Check(ABC):
     """Only a person can mark it."""
 
     @property
+    def self_check(self) -> bool:
+        """It is only the public part of a check, as a handout carries it."""
+        return False
+
+    @property
     def reads(self) -> tuple[str, ...]:
         """The student's other variables that the judgement rests on."""
+        return ()
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The student's variables that the author's tests take. A missing one fails only those tests."""
         return ()
 
     @property
@@ -66,6 +88,16 @@ class Check(ABC):
     def stub(self, name: str) -> str:
         """What the starter holds in the answer's place."""
         return f"<!-- answer: {name} -->" if self.written else f"{name} = ..."
+
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        """All that a handout carries of this check. Students can read every field of it."""
+        from fisher_grader.checks.forms import ByHand, Present
+
+        return ByHand() if self.manual else Present()
+
+    def expected_numbers(self, variant: Variant) -> Sequence[Any]:
+        """The arrays that make up the right answer, which no other check's public part may hold."""
+        return ()
 
     def faults(self) -> list[str]:
         """What is wrong with the check as written, where that takes too long to find on loading."""
@@ -92,8 +124,8 @@ class Check(ABC):
         """How many of the first `calls` are examples. Feedback repeats what the function gave for those."""
         return 0
 
-    def calls(self, variant: Variant) -> Sequence[tuple[Plain, ...]]:
-        """The arguments to call the answer with, if it is a function."""
+    def calls(self, variant: Variant) -> Sequence[Attempt]:
+        """How to try the answer: the arguments to call a function with, or the author's tests."""
         return ()
 
     @abstractmethod

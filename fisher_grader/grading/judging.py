@@ -11,20 +11,21 @@ from msgspec.structs import replace as amended
 from fisher_grader.assignment import Assignment
 from fisher_grader.checks.check import Given, Judgement
 from fisher_grader.digest import digest
-from fisher_grader.execution.job import Cause, Failure, Job, Run
+from fisher_grader.execution.job import Attempt, Cause, Failure, Job, Run
 from fisher_grader.grading.evidence import Evidence, Found
+from fisher_grader.grading.given import as_text
 from fisher_grader.grading.mishaps import describe, traceback_of, without_quotes
 from fisher_grader.grading.statements import binding_lines
 from fisher_grader.notebook import Notebook, without_comments
 from fisher_grader.result import Mark, Result, Status, Work, tidy
 from fisher_grader.spec import Answer
-from fisher_grader.values import Opaque, Plain
+from fisher_grader.values import Opaque
 from fisher_grader.variants import Variant
 
-Calls = dict[str, Sequence[tuple[Plain, ...]]]
+Calls = dict[str, Sequence[Attempt]]
 
 # These say nothing about whether the student's work is right, so they never cost a point without a person.
-_UNDESERVED = (
+UNDESERVED = (
     Cause.MISSING_LIBRARY,
     Cause.DENIED,
     Cause.NOT_RUN,
@@ -65,7 +66,7 @@ def judge(
         notes.append(f"{len(run.failures) - len(notes)} more cells failed.")
     marks = []
     for exercise, answer in _answers(assignment):
-        found = evidence.find(answer.name, as_text=answer.check.written)
+        found = _find(answer, evidence)
         unlabelled = evidence.unlabelled(answer.name) if answer.check.written and not found else None
         try:
             before_each(answer.name)
@@ -79,13 +80,14 @@ def judge(
             judgement = Judgement(
                 Status.REVIEW, f"The grader could not judge this, so a person will ({reason})."
             )
-        if judgement.status is not Status.CORRECT:
+        if not judgement.passes:
             oddities = list(evidence.oddities(answer.name))
             notes += oddities
             judgement = _with(judgement, *oddities)
         work = found.work if found else unlabelled or evidence.place_for(answer.name)
         identity = digest(answer.name, variant.student, _substance(answer, found, unlabelled, notebook, run))
-        marks.append(_mark(exercise, answer, judgement, work, identity))
+        given = as_text(found.value) if found and not (work and work.kind == "markdown") else ""
+        marks.append(amended(mark(exercise, answer, judgement, work, identity), given=given))
     flags = list(_flags(evidence))
     result = Result.of(
         student, marks, notes=notes, flags=flags, confinement=run.confinement, variant=variant.student
@@ -104,7 +106,7 @@ def ungraded(assignment: Assignment, student: str, cause: str, content: bytes) -
     """The result for a submission that could not be read or run: a person looks at every answer."""
     judgement = Judgement(Status.REVIEW, "Not marked, since the submission could not be graded.")
     identity = digest(student, content)
-    marks = [_mark(exercise, answer, judgement, None, identity) for exercise, answer in _answers(assignment)]
+    marks = [mark(exercise, answer, judgement, None, identity) for exercise, answer in _answers(assignment)]
     return Result.of(student, marks, notes=[cause], flags=[cause], graded=False)
 
 
@@ -113,8 +115,18 @@ def _answers(assignment: Assignment) -> Iterator[tuple[str, Answer]]:
 
 
 def _names(assignment: Assignment) -> list[str]:
-    names = (name for _, answer in _answers(assignment) for name in (answer.name, *answer.check.reads))
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(name for _, answer in _answers(assignment) for name in _rests_on(answer)))
+
+
+def _rests_on(answer: Answer) -> tuple[str, ...]:
+    return answer.name, *answer.check.reads, *answer.check.uses
+
+
+def _find(answer: Answer, evidence: Evidence) -> Found | None:
+    """An answer whose tests use only other variables is wherever the first of those is."""
+    uses = answer.check.uses
+    names = uses if uses and answer.name not in uses else [answer.name]
+    return next(filter(None, (evidence.find(name, as_text=answer.check.written) for name in names)), None)
 
 
 def _our_names(assignment: Assignment, variant: Variant) -> Iterator[str]:
@@ -126,7 +138,7 @@ def _our_names(assignment: Assignment, variant: Variant) -> Iterator[str]:
 def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
     """The judgement on the answer's merits, softened or explained by what else befell the notebook."""
     judgement = _on_its_merits(answer, found, evidence, variant)
-    if judgement.status is Status.CORRECT:
+    if judgement.passes:
         return judgement
     if found and found.written:
         if not found.written.sequel:
@@ -134,7 +146,7 @@ def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant:
         remark = f"The answer may go on in cell {found.written.sequel[0].number}, so a person will look."
         return _with(replace(judgement, status=Status.REVIEW), remark)
 
-    failures = evidence.failures_behind((answer.name, *answer.check.reads))
+    failures = evidence.failures_behind(_rests_on(answer), answer.check.uses)
     if excuse := next(_excuses(answer, failures, evidence), None):
         return Judgement(Status.REVIEW, f"{excuse} A person will look.", judgement.share)
     if not failures:
@@ -154,10 +166,10 @@ def _excuses(answer: Answer, failures: Sequence[Failure], evidence: Evidence) ->
     """Reasons, other than a mistake of the student's, why their code may not have given the right answer."""
     if evidence.other_language and (failures or not answer.check.written):
         yield f"The notebook is written in {evidence.other_language}, and was run as Python 3."
-    yield from (describe(failure) for failure in failures if failure.cause in _UNDESERVED)
+    yield from (describe(failure) for failure in failures if failure.cause in UNDESERVED)
     for failure, is_public in evidence.failed_calls(answer.name, answer.check.public_calls):
         # A function has no need of the world outside, so a refusal is no excuse.
-        if failure.cause in _UNDESERVED and failure.cause is not Cause.DENIED:
+        if failure.cause in UNDESERVED and failure.cause is not Cause.DENIED:
             yield describe(failure if is_public else without_quotes(failure))
 
 
@@ -177,6 +189,8 @@ def _lost_marker(answer: Answer, text: Work) -> Judgement:
 
 def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
     outcomes = evidence.outcomes(answer.name)
+    if found is None and answer.check.manual and evidence.has_code_near(answer.name, answer.stub):
+        return Judgement(Status.REVIEW, f"`{answer.name}` has no value, so a person will look at your code.")
     if found is None or (found.written and not found.written.text):
         return Judgement(Status.MISSING, "No answer yet.")
     if outcomes and all(isinstance(o, Failure) and o.kind == "NotImplementedError" for o in outcomes):
@@ -189,7 +203,7 @@ def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, vari
             return Judgement(Status.MISSING, " ".join(remarks))
         others[name] = other.value
     for name, value in {answer.name: found.value, **others}.items():
-        if isinstance(value, Opaque) and value.refusal:
+        if isinstance(value, Opaque) and value.refusal and not answer.check.uses:
             return Judgement(Status.INCORRECT, f"`{name}` could not be taken: {value.refusal.rstrip('.')}.")
     return answer.check.judge(Given(found.value, others, outcomes), variant)
 
@@ -209,13 +223,16 @@ def _substance(
     if run.failures or notebook.other_language:
         # What a failed cell may have touched can be judged only from the rest of the notebook.
         return [cell.source for cell in notebook.cells]
+    if answer.check.manual and not answer.check.written:
+        # A figure, or code that a person reads, may draw on any other cell.
+        return list(notebook.code.values())
     if found is None:
         return None
     others = [run.variables[name].value for name in answer.check.reads if name in run.variables]
     return found.value, others, run.outcomes.get(answer.name), found.work and found.work.source
 
 
-def _mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None, identity: str) -> Mark:
+def mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None, identity: str) -> Mark:
     # Part marks are rounded down to a hundredth, so that a share never grows into more than it is.
     part = Decimal(floor(Fraction(answer.points) * judgement.share * 100)) / 100
     return Mark(
@@ -232,4 +249,6 @@ def _mark(exercise: str, answer: Answer, judgement: Judgement, work: Work | None
         traceback=judgement.traceback,
         figure=judgement.figure,
         digest=identity,
+        self_check=answer.check.self_check,
+        pending=judgement.pending,
     )

@@ -36,7 +36,7 @@ from .printer import latex, plain
 from .proof import solve
 from .reading.cursor import Head, canonical, read_head
 from .reading.lexer import Token, split_chain, tokenize, with_backslashes
-from .reading.spellings import SIGNS
+from .reading.spellings import MARKS, SIGNS
 from .sampling import agrees, constant_value, fingerprint
 from .setting import Setting
 from .shorthand import Derivative, Named, Notation, Shorthand, opened
@@ -47,6 +47,7 @@ from .verdict import Counterexample, Verdict
 __all__ = [
     "COLUMN",
     "CONSTANT",
+    "MARKS",
     "PLUS_MINUS",
     "ROW",
     "SCALAR",

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from markupsafe import Markup, escape
 
-from fisher_grader.derivations.tex import LONGEST_FORMULA, macros_in
+from fisher_grader.derivations.reading.tex import LONGEST_FORMULA, macros_in
 from fisher_grader.notebook import COMMENT
 from fisher_grader.reports.html.tex import typeset
 

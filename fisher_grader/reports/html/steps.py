@@ -7,11 +7,12 @@ from itertools import pairwise
 
 from markupsafe import Markup
 
-from fisher_grader.derivations.signs import SPELLINGS
-from fisher_grader.derivations.tex import TOKEN
+from fisher_grader.derivations.reading.tex import TOKEN
 from fisher_grader.reports.html.tex import as_source, mathml
 from fisher_grader.result import Mark, Step, StepVerdict
+from fisher_grader.symbolic import MARKS, SIGNS
 
+_SIGNS = frozenset(spelling for spelling, mark in MARKS.items() if mark in SIGNS)
 _OPENING = {"{", "(", "[", r"\begin", r"\left"}
 _CLOSING = {"}", ")", "]", r"\end", r"\right"}
 _LOOKS_LIKE_CODE = re.compile(r"[@*!%]|\^[-(]|[A-Za-z]{2}[_(]|[A-Za-z]{3}")
@@ -44,7 +45,7 @@ def formulas(steps: Sequence[Step]) -> Iterator[Markup]:
 @lru_cache(maxsize=2048)
 def _sides(tex: str) -> tuple[str, str, str]:
     for token in _outermost(tex):
-        if token[0] in SPELLINGS:
+        if token[0] in _SIGNS:
             return tex[: token.start()].strip(), token[0], tex[token.end() :].strip()
     return tex, "", ""
 
@@ -55,7 +56,7 @@ def _typeset(tex: str) -> Markup:
     cuts = [
         token.start()
         for before, token in pairwise(_outermost(tex))
-        if (token[0] in SPELLINGS or token[0] in "+-") and before[0] not in {*SPELLINGS, "^", "_", r"\not"}
+        if (token[0] in _SIGNS or token[0] in "+-") and before[0] not in {*_SIGNS, "^", "_", r"\not"}
     ]
     terms = [tex[start:end] for start, end in pairwise([0, *cuts, len(tex)]) if start < end]
     # The empty group gives a leading sign the space that it would have had after the term before.
