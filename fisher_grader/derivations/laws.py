@@ -119,7 +119,22 @@ class Laws:
         """Parts that are equal only in value may be left alone too, at the price of a step between them."""
         alone, pairs = self._left_alone(left, right, by_value)
         sides = [self._uses(side if side in alone else unnamed(side), alone) for side in (left, right)]
-        found = (sides[0] ^ sides[1]) | {use for use in sides[0] & sides[1] if use.law is Law.DEFINITION}
+        # What both sides have is needed all the same, or it would have been left alone. Only a written
+        # denominator and the outermost operation are never left alone, so they count if on one side only.
+        outermost = self._operation(unnamed(left))
+        idle = {use for use in sides[0] & sides[1] if use.on in (outermost, self.problem.key(left))}
+        if both := {use for use in sides[0] & sides[1] if use.law is Law.CANCEL}:
+            for side in map(unnamed, (left, right)):
+                closed = [
+                    *alone,
+                    *(
+                        part
+                        for part in self.parts(side)
+                        if isinstance(part, Named) and part.name in self._given
+                    ),
+                ]
+                idle |= both & self._uses(side, set(closed))
+        found = (sides[0] | sides[1]) - idle
         if self._terms(left, alone) != self._terms(right, alone):
             found.add(COLLECTING)
         inner = frozenset().union(*(self.work(*pair) for pair in pairs))
@@ -273,7 +288,7 @@ class Laws:
                 for part in parts
             )
         )
-        on = (getattr(tree, "name", type(tree).__name__), *map(key, parts))
+        on = self._operation(tree)
         match tree:
             case Derivative(_, expression, variable):
                 function, order = expression, 1
@@ -307,6 +322,9 @@ class Laws:
             ):
                 found.add(Use(Law.ENTRY, on))
         return found
+
+    def _operation(self, tree: Tree) -> Hashable:
+        return getattr(tree, "name", type(tree).__name__), *map(self.problem.key, children(tree))
 
     def _varying(self, expression: Tree, variable: Tree) -> list[Tree]:
         """The parts that each need a rule of their own, and the whole."""

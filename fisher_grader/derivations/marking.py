@@ -82,7 +82,7 @@ def _spare_sketches(work: Judge, writing: Writing) -> None:
 def _mark(work: Judge, writing: Writing, progress: Progress) -> Mark:
     claims = work.claims
     is_leap = progress.end is None and progress.is_claimed
-    is_leap = is_leap or (progress.end is None and any(claim.fails for claim in claims))
+    is_leap = is_leap or (any(claim.fails for claim in claims) and not (progress.end and progress.is_claimed))
     share = Fraction(0 if progress.covered < 0.15 else 1 if progress.covered < 0.65 or is_leap else 2, 3)
     if false := next((claim for claim in claims if claim.verdict is StepVerdict.FALSE), None):
         return Mark(

@@ -214,8 +214,10 @@ def _rising(bound: Relation) -> Relation:
 
 def _is_slight(reason: Reason) -> bool:
     """Algebra may be left to the reader here, but not a derivative, a rank or an expectation."""
-    laws = {use.law for use in reason.work}
-    return not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION} and len(laws - {Law.DEFINITION}) < 4
+    laws = {
+        use.law for use in reason.work if not (isinstance(use.on, tuple) and use.on[0] in ("Power", "abs"))
+    }
+    return not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION} and len(laws - {Law.DEFINITION}) <= 4
 
 
 def _rearrangements(bound: Relation, other: Relation) -> Iterator[list[tuple[Tree, Tree]]]:

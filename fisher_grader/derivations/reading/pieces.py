@@ -61,7 +61,8 @@ _LAYOUT = [
         (r"(?<=[A-Z])_\{?(\w)\}?\^([01])(?![\d/.])", r"_{\1,\2}"),
         # Dots for the same bracket again.
         (r"(\([^()]{1,60}\))\s*\(\s*(?:\\[lc]?dots|\.\.\.|…)\s*\)", r"\1\1"),
-        (r"=:|\\eqqcolon", "≔"),
+        (r"(?<=\d)\.(?=\s|$|\\)", " ."),
+        (r":=|=:|\\eqqcolon", "≔"),
     ]
 ]
 _DECORATION = re.compile(
