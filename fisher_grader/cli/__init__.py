@@ -19,6 +19,7 @@ _MODULES = {
     "course": ("grade", "export"),
     "review": ("review",),
     "author": ("new", "validate", "handout"),
+    "bring": ("import",),
     "hosts": ("bundle",),
     "doctor": ("doctor",),
 }

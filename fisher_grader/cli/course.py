@@ -54,6 +54,9 @@ def _extension(text: str) -> list[str]:
     "--same-assignment", is_flag=True, help="Go on though the specs or the work look like another's."
 )
 @click.option(
+    "--figures", is_flag=True, help="Put every notebook's figures in its feedback. It takes longer."
+)
+@click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Notebooks at a time. [default: all cores]"
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this dask.distributed cluster.")
@@ -70,6 +73,7 @@ def grade_command(
     late_penalty: Decimal | None,
     extension: tuple[list[str], ...],
     same_assignment: bool,
+    figures: bool,
     jobs: int | None,
     scheduler: str | None,
     unconfined: bool,
@@ -98,6 +102,7 @@ def grade_command(
             late_penalty=late_penalty,
             extensions={student: read_deadline(time) for student, time in extension},
             same_assignment=same_assignment,
+            figures=figures,
             confine=Confine.OFF if unconfined else Confine.REQUIRED,
             jobs=jobs,
             scheduler=scheduler,

@@ -58,7 +58,7 @@ class Database:
 
     def _open(self, create: bool) -> None:
         if self._format(create) < FORMAT_VERSION:
-            with self._writing():
+            with self.writing():
                 self._upgrade(self._format(create))  # Another process may have got there first.
         if not self._query("SELECT 1 FROM students LIMIT 1"):
             self._refuse_if_lost()
@@ -108,7 +108,8 @@ class Database:
         """Within this, every read sees the same gradebook. Keep it short: writers wait."""
         return self._transaction("BEGIN")
 
-    def _writing(self) -> AbstractContextManager[None]:
+    def writing(self) -> AbstractContextManager[None]:
+        """Within this, nobody else writes, and every change is stored or none is."""
         return self._transaction("BEGIN IMMEDIATE")
 
     @contextmanager

@@ -8,7 +8,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,12 @@ from fisher_grader.course.enrolment import DRAFT
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.identity import groups, match, name_keys, name_words, person_keys
 from fisher_grader.course.lateness import UNDATED, UNDATED_ADVICE
-from fisher_grader.course.publish import feedback_file, publish, write
-from fisher_grader.course.records import GONE, PUBLIC_SECRET, Person, Row, Settings, Student
+from fisher_grader.course.publish import feedback_file, publish, publish_students, write
+from fisher_grader.course.records import GONE, PUBLIC_SECRET, Person, Row, Settings, Student, hundredths
 from fisher_grader.course.sheets import Sheet, folded, for_excel, inert, read_roster, read_sheet, to_csv
 from fisher_grader.course.sites import moodle_folder
 from fisher_grader.course.specs import complete, edited
 from fisher_grader.errors import GraderError
-from fisher_grader.result import tidy
 from fisher_grader.submission import listed
 
 TARGETS = (*SITES, "moodle-feedback", "csv")
@@ -69,7 +68,7 @@ class _Graded:
 
     @property
     def maximum(self) -> Decimal:
-        return _hundredths(self.out_of or self.own_maximum)
+        return hundredths(self.out_of or self.own_maximum)
 
     @property
     def own_maximum(self) -> Decimal:
@@ -77,8 +76,7 @@ class _Graded:
 
     def grade(self, row: Row) -> str:
         """Always with a point. Moodle takes a comma only in some languages, and otherwise reads 7,5 as 7."""
-        total = row.total or Decimal(0)
-        return str(_hundredths(total * self.out_of / row.max_score if self.out_of and total else total))
+        return str(row.uploaded(self.out_of))
 
 
 def export(
@@ -131,6 +129,9 @@ def export(
         reasons = " ".join(f"{reason}: {listed(names)}." for reason, names in left_out.items())
         raise GraderError(f"There is nothing to export. {reasons} Is this the right site and sheet?")
     write(path, data)
+    for one in term:
+        if site in SITES or one.out_of:
+            _tell_students(one)
     return Export(path, students, left_out, tuple(dict.fromkeys(_notes(term, site))))
 
 
@@ -160,6 +161,13 @@ def _read(folder: Path, column: str, out_of: Decimal | None) -> _Graded:
     graded = _Graded(folder, settings, rows, column, out_of)
     graded.left_out[_UNFINISHED] = [row.student.id for row in rows if not row.final]
     return graded
+
+
+def _tell_students(one: _Graded) -> None:
+    """Each feedback page gives the grade in the figures in which it went out."""
+    with Gradebook(one.folder) as book:
+        book.note_upload(one.out_of)
+        publish_students(book)
 
 
 def _notes(term: list[_Graded], site: str) -> Iterator[str]:
@@ -224,7 +232,7 @@ def _blank_sheet(site: str, term: list[_Graded]) -> Sheet:
 def _check_maximum(one: _Graded, column: Column | None, site: str) -> None:
     """A site keeps its own maximum, so our 10 of 10 would become 10 of 100 there."""
     theirs = maxima(column.maximum) if column else []
-    if column and theirs and one.maximum not in map(_hundredths, theirs):
+    if column and theirs and one.maximum not in map(hundredths, theirs):
         raise GraderError(
             f"In {column.sheet.name}, {column.heading!r} is out of {theirs[0]}, but these grades are out of "
             f"{one.maximum}. Scale them with --out-of {theirs[0]}, or change it on the site."
@@ -337,13 +345,10 @@ def _feedback_zip(one: _Graded, worksheet: Sequence[Person]) -> tuple[bytes, int
     data = io.BytesIO()
     with Gradebook(one.folder) as book:
         pages = {folder: feedback_file(book, student) for folder, student in owners.items()}
+        book.note_upload(one.out_of or book.out_of)
         if book.unpublished() or not all(page.exists() for page in pages.values()):
             publish(book)
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for folder, page in pages.items():
             archive.writestr(f"{folder}/feedback.html", page.read_bytes())
     return data.getvalue(), len(pages)
-
-
-def _hundredths(points: Decimal) -> Decimal:
-    return tidy(points.quantize(Decimal("0.01"), ROUND_HALF_UP))

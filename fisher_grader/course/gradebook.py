@@ -7,18 +7,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from fisher_grader.course.copies import Copies, Copy
 from fisher_grader.course.database import LISTED, to_json
 from fisher_grader.course.lateness import STALE_TIME
-from fisher_grader.course.marks import Marks
-from fisher_grader.course.records import OUTDATED, Entry, Row, Settings, Student, Tally
+from fisher_grader.course.records import OUTDATED, TOTAL, Entry, Row, Settings, Student, Tally
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.wording import Wording
-from fisher_grader.result import Result
+from fisher_grader.result import Result, Status
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,17 @@ class Source:
     """Its file within the origin, if it was one file."""
 
 
-class Gradebook(Marks):
+class Graded(NamedTuple):
+    """All that grading one submission adds to the gradebook."""
+
+    student: Student
+    source: Source
+    result: Result
+    wording: Wording
+    copy: Copy
+
+
+class Gradebook(Copies):
     """The gradebook in an output folder."""
 
     # Reading
@@ -120,7 +131,8 @@ class Gradebook(Marks):
         """The state of each answer's review, in the assignment's order."""
         by_answer: dict[str, list[Entry]] = {answer: [] for answer in self.settings.answers}
         for entry in self._entries_for_people("NOT NULL", []):
-            by_answer.setdefault(entry.answer, []).append(entry)
+            if entry.answer != TOTAL:
+                by_answer.setdefault(entry.answer, []).append(entry)
         return [
             Tally(
                 answer,
@@ -138,20 +150,23 @@ class Gradebook(Marks):
 
         For work that went unread, it makes the manual marks the whole grade: zero, if there are none.
         """
-        with self._writing():
+        with self.writing():
             standing = self.row(student).flags
             [(settled,)] = self._query("SELECT settled FROM students WHERE id = ?", student)
             self._set_settled(student, [*msgspec.json.decode(settled), *(f for f in flags if f in standing)])
 
+    def has_settled(self, student: str) -> bool:
+        return bool(self._query("SELECT 1 FROM students WHERE id = ? AND settled != '[]'", student))
+
     def reopen(self, student: str) -> None:
         """Take back `settle`."""
-        with self._writing():
+        with self.writing():
             self._set_settled(student, [])
 
     # Grading
 
     def configure(self, settings: Settings) -> None:
-        with self._writing():
+        with self.writing():
             if settings != (before := self.settings):
                 self._query("UPDATE settings SET settings = ?", to_json(settings))
             if (settings.late, settings.title) != (before.late, before.title):
@@ -166,7 +181,7 @@ class Gradebook(Marks):
 
     def note_specs(self, today: Settings) -> None:
         """Record what the marks rest on, unless a run has done so meanwhile."""
-        with self._writing():
+        with self.writing():
             if (settings := self.settings).specs is None:
                 known = replace(settings, specs=today.specs, texts=today.texts)
                 known = replace(known, public_secret=today.public_secret)
@@ -179,6 +194,10 @@ class Gradebook(Marks):
             with self._decoding(f"the row of {name}"):
                 known[name] = msgspec.json.decode(record, type=Student), Source(*source)
         return known
+
+    def source(self, student: str) -> Source:
+        query = "SELECT key, origin, version, digest, grader, entry FROM students WHERE id = ?"
+        return Source(*self._query(query, self.row(student).student.id)[0])
 
     def damaged(self) -> set[str]:
         """The students whose stored result is missing or is not JSON."""
@@ -195,21 +214,23 @@ class Gradebook(Marks):
 
     def record(self, graded: Iterable[tuple[Student, Source, Result]]) -> None:
         """Store new results, all in one transaction."""
-        with self._writing():
+        with self.writing():
             for student, source, result in graded:
                 self._record(student, source, result)
 
-    def record_with_wording(self, graded: Collection[tuple[Student, Source, Result, Wording]]) -> None:
-        with self._writing():
-            self.record(one[:3] for one in graded)
-            self.add_wording({student.id: wording for student, *_, wording in graded})
+    def record_whole(self, graded: Collection[Graded]) -> None:
+        """The copies' contents must have been stored."""
+        with self.writing():
+            self.record((one.student, one.source, one.result) for one in graded)
+            self.add_wording({one.student.id: one.wording for one in graded})
+            self.keep_copies({one.student.id: one.copy for one in graded})
 
     def without_wording(self) -> list[str]:
         return [student for (student,) in self._query("SELECT id FROM students WHERE wording = ''")]
 
     def add_wording(self, wordings: Mapping[str, Wording]) -> None:
         """Give the questions to results that have none. Those that were stored with a result stay."""
-        with self._writing():
+        with self.writing():
             for student, wording in wordings.items():
                 name = digest(text := to_json(wording))
                 self._query("INSERT OR IGNORE INTO wordings VALUES (?, ?)", name, text)
@@ -221,7 +242,7 @@ class Gradebook(Marks):
 
     def amend(self, students: Iterable[tuple[Student, Source]]) -> None:
         """Update what is known about students whose results still hold."""
-        with self._writing():
+        with self.writing():
             self._db.executemany(
                 "UPDATE students SET revision = revision + (student != ?2), student = ?2,"
                 " key = ?3, origin = ?4, version = ?5, digest = ?6, grader = ?7, entry = ?8 WHERE id = ?1",
@@ -229,13 +250,26 @@ class Gradebook(Marks):
             )
 
     def remove(self, students: Collection[str]) -> None:
-        """Forget these students' automatic results, and any wording that nobody has now."""
-        with self._writing():
+        """Forget these students' automatic results, and any wording or copy that nobody has now."""
+        with self.writing():
             for table, column in ("students", "id"), ("results", "student"), ("answers", "student"):
                 self._query(f"DELETE FROM {table} WHERE {column} {LISTED}", to_json(list(students)))
             self._query("DELETE FROM wordings WHERE id NOT IN (SELECT wording FROM students)")
+            self._drop_unused_copies()
 
     # Publishing
+
+    @property
+    def out_of(self) -> Decimal | None:
+        """The maximum that the last upload was scaled to."""
+        [(out_of,)] = self._query("SELECT out_of FROM settings")
+        return Decimal(out_of) if out_of else None
+
+    def note_upload(self, out_of: Decimal | None) -> None:
+        with self.writing():
+            if out_of != self.out_of:
+                self._query("UPDATE settings SET out_of = ?", str(out_of or ""))
+                self.touch(self.students())
 
     def students(self) -> list[str]:
         return [student for (student,) in self._query("SELECT id FROM students")]
@@ -245,7 +279,7 @@ class Gradebook(Marks):
         return dict(self._query("SELECT id, revision FROM students WHERE revision != published"))
 
     def note_published(self, revisions: Mapping[str, int]) -> None:
-        with self._writing():
+        with self.writing():
             self._db.executemany("UPDATE students SET published = ?2 WHERE id = ?1", revisions.items())
 
     def _record(self, student: Student, source: Source, result: Result) -> None:
@@ -272,6 +306,8 @@ class Gradebook(Marks):
         marks = [
             (m.name, m.digest or whole, m.status, str(m.score), str(m.max_score)) for m in result.answers
         ]
+        if marks and not result.graded:
+            marks.append((TOTAL, marks[0][1], Status.REVIEW, "0", str(result.max_score)))
         self._db.executemany(
             "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)",
             [(student.id, *m, result.graded) for m in marks],

@@ -31,13 +31,18 @@ class LatePolicy(msgspec.Struct, frozen=True):
             raise GraderError("A late penalty needs a due date. Add --due.")
         return LatePolicy(zoned(due) if due else self.due, percent, self.extensions)
 
-    def days_late(self, student: str, submitted: datetime | None, granted: datetime | None = None) -> int:
+    def due_for(self, student: str, granted: datetime | None = None) -> datetime | None:
         """`granted` is an extension from the course site. One that was given here comes first."""
-        if self.due is None or submitted is None:
-            return 0
+        if self.due is None:
+            return None
         granted = granted.replace(tzinfo=granted.tzinfo or self.due.tzinfo) if granted else self.due
         # If the due date has since moved past an extension, that student gets the later one too.
-        due = max(self.due, self.extensions.get(student, granted))
+        return max(self.due, self.extensions.get(student, granted))
+
+    def days_late(self, student: str, submitted: datetime | None, granted: datetime | None = None) -> int:
+        due = self.due_for(student, granted)
+        if due is None or submitted is None:
+            return 0
         # Sites that give no zone show the course's own clock. All of the minute 23:59 is on time.
         submitted = submitted.replace(second=0, microsecond=0, tzinfo=submitted.tzinfo or due.tzinfo)
         return max(0, math.ceil((submitted - due) / timedelta(days=1)))

@@ -76,7 +76,7 @@ class Marks(Database):
         replaces a colleague's mark unseen. A score of None leaves only the comment. The marker is by default
         the user who is logged in.
         """
-        with self._writing():
+        with self.writing():
             marks: dict[str, ManualMark | None] = {}
             for entry in self._as_shown(answer, seen, versions):
                 if entry.digest != seen[entry.student]:
@@ -96,7 +96,7 @@ class Marks(Database):
         versions: Mapping[str, int] | None = None,
     ) -> None:
         """Take back manual marks and their comments. They stay in the history."""
-        with self._writing():
+        with self.writing():
             self._as_shown(answer, versions or (), versions)
             marked = self._query(
                 f"SELECT student FROM manual_marks WHERE answer = ? AND student {LISTED}",
@@ -110,7 +110,7 @@ class Marks(Database):
 
     def hand_over(self, new_ids: Mapping[str, str]) -> None:
         """Move manual marks to the ids under which their students now go."""
-        with self._writing():
+        with self.writing():
             for table in "manual_marks", "mark_history":
                 self._db.executemany(
                     f"UPDATE OR IGNORE {table} SET student = ?2 WHERE student = ?1", new_ids.items()
@@ -135,7 +135,7 @@ class Marks(Database):
     def _save(self, answer: str, marks: Mapping[str, ManualMark | None], marker: str | None) -> None:
         """The one place where manual marks change. None takes one back."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        who = _user() if marker is None else marker
+        who = login() if marker is None else marker
         save = self._db.execute("INSERT INTO saves (marker, time) VALUES (?, ?)", (who, now)).lastrowid
         for student, mark in marks.items():
             values = msgspec.to_builtins(msgspec.structs.astuple(mark)) if mark else [None] * 4
@@ -189,7 +189,7 @@ def _checked(score: Decimal | float, most: Decimal) -> Decimal:
     raise GraderError(f"A mark for this answer lies between 0 and {most}.")
 
 
-def _user() -> str:
+def login() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container may run as a user who has no name.

@@ -4,12 +4,13 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.course.gradebook import Gradebook
-from fisher_grader.course.records import Row
+from fisher_grader.course.records import TOTAL, Row, hundredths
 from fisher_grader.course.sheets import for_excel, inert
 from fisher_grader.course.specs import complete
 from fisher_grader.errors import GraderError
@@ -94,18 +95,37 @@ def only_one(lock: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator
 
 
 def _write_students(book: Gradebook) -> None:
-    revisions, title = book.unpublished(), book.settings.title
+    revisions, title, out_of = book.unpublished(), book.settings.title, book.out_of
     for row in book.rows(revisions) if revisions else ():
         student = row.student.id
         with book.reading():
             result, wording = row.apply(book.automatic(student)), book.wording(student)
+            standing = replace(
+                _standing(row), upload=_upload(row, out_of), outputs=book.outputs(student) or {}
+            )
         write(_result_file(book, student), result.to_json())
-        write(feedback_file(book, student), feedback.page(title, result, wording, _standing(row)).encode())
+        write(feedback_file(book, student), feedback.page(title, result, wording, standing).encode())
     book.note_published(revisions)
 
 
 def _standing(row: Row) -> Standing:
-    return Standing(row.student.label, row.comments, row.penalty, row.lateness)
+    comments = row.comments
+    return Standing(
+        name=row.student.label,
+        comments=comments,
+        penalty=row.penalty,
+        lateness=row.lateness,
+        deadline=row.deadline,
+        changed=row.changed,
+        settled=not row.flags,
+        as_a_whole=row.as_a_whole,
+        remark=comments.get(TOTAL, ""),
+    )
+
+
+def _upload(row: Row, out_of: Decimal | None) -> str:
+    figures = row.uploaded(out_of), hundredths(out_of or row.max_score)
+    return "{} / {}".format(*figures) if row.final and figures != (row.total, row.max_score) else ""
 
 
 def _grades(answers: tuple[str, ...], everyone: list[tuple[Row, Result]]) -> bytes:
@@ -123,7 +143,7 @@ def _grades(answers: tuple[str, ...], everyone: list[tuple[Row, Result]]) -> byt
                 inert(doubts),
                 row.lateness,
                 _points(row.penalty or None),
-                *(_points(scores.get(name)) for name in answers),
+                *(_points(None if row.as_a_whole else scores.get(name)) for name in answers),
             ]
         )
     return for_excel(table)

@@ -3,14 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 import msgspec
 from msgspec.structs import replace
 
 from fisher_grader.course.lateness import LatePolicy
+from fisher_grader.reports.html.standing import BY_HAND, CHANGED, DIAGNOSIS
 from fisher_grader.result import Mark, Result, Status, tidy
 from fisher_grader.submission import counted
+
+TOTAL = "(total)"
+"""The name of the one mark that unread work may be given in place of a mark for each answer."""
 
 GONE = "This is no longer among the submissions. Its marks are from an earlier run."
 OUTDATED = "The assignment has changed since this was graded. Grade its submission again."
@@ -107,6 +111,8 @@ class Settings(msgspec.Struct, frozen=True):
     public_secret: bool = False
     shared: tuple[str, ...] = ()
     """The files beside the notebooks that the class was given."""
+    starter: str = ""
+    """The text that everyone started from."""
 
 
 class ManualMark(msgspec.Struct, frozen=True):
@@ -165,6 +171,7 @@ class Entry(msgspec.Struct, frozen=True):
 
     @property
     def points(self) -> Decimal:
+        """A mark stays in the total while an answer that has changed under it waits."""
         if self.manual is None or self.manual.score is None:
             return self.score
         return min(self.manual.score, self.max_score)
@@ -196,8 +203,14 @@ class Row:
     policy: LatePolicy
 
     @property
+    def as_a_whole(self) -> bool:
+        return TOTAL in self.entries and self.entries[TOTAL].marked
+
+    @property
     def score(self) -> Decimal:
         """With manual marks, before any penalty."""
+        if self.as_a_whole:
+            return self.entries[TOTAL].points
         changes = (entry.points - entry.score for entry in self.entries.values() if entry.manual)
         return tidy(sum(changes, self.automatic_score))
 
@@ -214,6 +227,18 @@ class Row:
         return "late" if student.marked_late and not excused else ""
 
     @property
+    def deadline(self) -> str:
+        """What a late penalty rests on."""
+        due, came = self.policy.due_for(self.student.id, self.student.extension), self.student.submitted
+        if not (due and came and self.days_late and self.policy.percent_per_day):
+            return ""
+        came = came.astimezone(due.tzinfo) if came.tzinfo else came
+        return (
+            f"It was due on {due:%Y-%m-%d at %H:%M} ({due.tzname()}) and came on {came:%Y-%m-%d at %H:%M}. "
+            f"Each day, or part of one, costs {tidy(self.policy.percent_per_day)}% of the points earned."
+        )
+
+    @property
     def penalty(self) -> Decimal:
         return self.policy.penalty(self.score, self.days_late)
 
@@ -222,9 +247,18 @@ class Row:
         """The grade so far. Work that went unread has none until a person has settled it."""
         return tidy(self.score - self.penalty) if self.graded or not self.flags else None
 
+    def uploaded(self, out_of: Decimal | None) -> Decimal:
+        """The grade as a course site takes it: in hundredths, and scaled to its maximum if one is given."""
+        total = self.total or Decimal(0)
+        return hundredths(total * out_of / self.max_score if out_of and total else total)
+
     @property
     def waiting(self) -> tuple[str, ...]:
         return tuple(name for name, entry in self.entries.items() if entry.waiting)
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return tuple(name for name, entry in self.entries.items() if entry.changed)
 
     @property
     def final(self) -> bool:
@@ -232,7 +266,8 @@ class Row:
 
     @property
     def comments(self) -> dict[str, str]:
-        manual = {name: entry.manual for name, entry in self.entries.items()}
+        """Without those on answers that have since changed."""
+        manual = {name: entry.manual for name, entry in self.entries.items() if not entry.changed}
         return {name: mark.comment for name, mark in manual.items() if mark and mark.comment}
 
     def apply(self, automatic: Result) -> Result:
@@ -240,14 +275,16 @@ class Row:
         marks = automatic.answers
         if not self.graded or any(entry.manual for entry in self.entries.values()):
             marks = tuple(map(self._current, marks))
-        changed = [name for name, entry in self.entries.items() if entry.changed]
-        flags = (*self.flags, *(f"{name} has changed since it was marked by hand." for name in changed))
+        flags = (*self.flags, *(f"{name} has changed since it was marked by hand." for name in self.changed))
         return replace(automatic, score=self.score, answers=marks, flags=flags)
 
     def _current(self, mark: Mark) -> Mark:
         entry = self.entries.get(mark.name)
+        if entry and entry.changed:
+            message = self._beside_diagnosis(CHANGED, mark)
+            return replace(mark, status=Status.REVIEW, score=entry.points, message=message)
         if entry is None or not entry.marked:
-            return mark if self.graded or self.flags else replace(mark, status=Status.MISSING)
+            return mark if self.graded or self.flags else replace(mark, status=Status.MISSING, message="")
         points = entry.points
         status = (
             Status.CORRECT if points == mark.max_score else Status.PARTIAL if points else Status.INCORRECT
@@ -255,4 +292,14 @@ class Row:
         if status is mark.status and points == mark.score:
             return mark
         mistake = None if status is Status.CORRECT else mark.mistake
-        return replace(mark, status=status, score=points, message="Marked by hand.", mistake=mistake)
+        message = self._beside_diagnosis(BY_HAND, mark)
+        return replace(mark, status=status, score=points, message=message, mistake=mistake)
+
+    def _beside_diagnosis(self, news: str, mark: Mark) -> str:
+        """For prose, or work that went unread, the check said only that a person would look."""
+        has_diagnosis = self.graded and mark.message and not (mark.manual and mark.status is Status.REVIEW)
+        return f"{news} {DIAGNOSIS} {mark.message}" if has_diagnosis else news
+
+
+def hundredths(points: Decimal) -> Decimal:
+    return tidy(points.quantize(Decimal("0.01"), ROUND_HALF_UP))

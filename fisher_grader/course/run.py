@@ -12,14 +12,16 @@ from msgspec.structs import replace as amended
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.course import enrolment, specs
+from fisher_grader.course.copies import Copier
 from fisher_grader.course.enrolment import Known, flagged
 from fisher_grader.course.folders import Clues
-from fisher_grader.course.gradebook import Gradebook, Source
+from fisher_grader.course.gradebook import Gradebook, Graded, Source
 from fisher_grader.course.identity import match
 from fisher_grader.course.intake import GUESSED, HandIn, Intake, take_in
 from fisher_grader.course.lateness import STALE_TIME, LatePolicy, zoned
 from fisher_grader.course.publish import only_one, publish, publish_students, withdraw
 from fisher_grader.course.records import GONE, NO_ANSWERS, OUTDATED, Row, Settings, Student
+from fisher_grader.course.replay import Replayer
 from fisher_grader.course.sheets import read_roster
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
@@ -34,8 +36,6 @@ STOPPED = "A run was stopped before it had graded this student's latest work. Gr
 
 # Each save waits for the disk, so results are saved in batches. A killed run loses at most one.
 _SAVE_EVERY_S = 0.5
-
-_Graded = tuple[Student, Source, Result, Wording]
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,7 @@ def grade_class(
     late_penalty: Decimal | None = None,
     extensions: Mapping[str, datetime] | None = None,
     same_assignment: bool = False,
+    figures: bool = False,
     confine: Confine = Confine.REQUIRED,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -85,6 +86,7 @@ def grade_class(
     The gradebook remembers the arguments from `assignment` to `extensions`, so None keeps what was set
     before. `late_penalty` is a percentage for each day. `on_wait` is called if another run has to end first.
     A folder holds one assignment, and `same_assignment` vouches for specs or work that look like another's.
+    With `figures`, the notebooks that draw are run once more, here, to put their figures in the feedback.
     """
     sources, out = [Path(path) for path in paths], Path(out)
     people = read_roster(Path(roster)) if roster else None
@@ -108,7 +110,7 @@ def grade_class(
         if not same_assignment:
             _refuse_another_assignment(book, before, settings)
         specs.complete(book, course)
-        intake = take_in(sources, [out, *_spec_files(course, sources)], _clues(book, settings))
+        intake = take_in(sources, [out, *_spec_files(course, sources)], _clues(book, settings, course))
         if not intake.hand_ins:
             raise GraderError(f"There are no submissions in {listed(list(map(str, sources)))}.")
         run = _Run(book, course, settings, intake, confine)
@@ -130,6 +132,8 @@ def grade_class(
             )
         run.finish(unanswered)
         book.configure(settings)
+        if figures:
+            stack.enter_context(Replayer(book, confine)).draw_all()
         everyone, unused_marks = publish(book), book.unused_marks()
     return ClassRun(
         settings=settings,
@@ -153,6 +157,7 @@ class _Run:
     ) -> None:
         self._book = book
         self._assignment = assignment
+        self._copier = Copier(assignment)
         self._pattern = settings.notebook
         self._course = digest(settings.specs, settings.answers)
         self._machinery = assignment.fingerprint, grader_fingerprint(), confine.name
@@ -179,49 +184,54 @@ class _Run:
         self._leaving = sorted(self._known.keys() - {student.id for student in self.students})
         self.withdrawn = [name for name in self._leaving if self._known[name][1].origin]
 
-    def grade(self, grader: Grader, on_progress: Callable[[int, int], None]) -> list[_Graded]:
+    def grade(self, grader: Grader, on_progress: Callable[[int, int], None]) -> list[Graded]:
         """Save the results that hold an answer, and return the others: they may be another assignment's."""
         changed = self._changed()
         due = [self._known[h.student.id] for h in changed if h.origin and h.student.id in self._known]
         self._book.amend((student, _unfinished(source, "stopped")) for student, source in due)
         self._book.hand_over(self.arrivals)
-        batch: list[_Graded] = []
-        unanswered: dict[str, _Graded] = {}
+        batch: list[Graded] = []
+        unanswered: dict[str, Graded] = {}
         saved_at = 0.0
         on_progress(0, len(changed))
         try:
             for done, graded in enumerate(self._results(grader, changed), 1):
-                student, _, result, _ = graded
-                if _answered(result):
-                    unanswered.pop(student.id, None)
+                if _answered(graded.result):
+                    unanswered.pop(graded.student.id, None)
                     batch.append(graded)
                 else:
-                    unanswered.setdefault(student.id, graded)
+                    unanswered.setdefault(graded.student.id, graded)
                 on_progress(min(done, len(changed)), len(changed))
                 if time.monotonic() - saved_at > _SAVE_EVERY_S:
-                    self._book.record_with_wording(batch)
+                    self._save(batch)
                     batch = []
                     publish_students(self._book)
                     saved_at = time.monotonic()
         finally:
-            self._book.record_with_wording(batch)
+            self._save(batch)
         self.graded = sum(bool(hand_in.origin) for hand_in in changed)
         return list(unanswered.values())
 
-    def displaced_by(self, unanswered: list[_Graded]) -> list[str]:
+    def displaced_by(self, unanswered: list[Graded]) -> list[str]:
         """Those whose answers would give way to new work that has none, if most of this run's has none."""
-        blank = [(student.id, source) for student, source, result, _ in unanswered if result.graded]
+        blank = [(one.student.id, one.source) for one in unanswered if one.result.graded]
         lost = [name for name, source in blank if name in self._answered and self._resubmitted(name, source)]
         return lost if len(lost) > 1 and 2 * len(blank) > self.graded else []
 
-    def put_back(self, unanswered: list[_Graded]) -> None:
+    def put_back(self, unanswered: list[Graded]) -> None:
         self._book.amend(self._known[student.id] for student, *_ in unanswered if student.id in self._known)
         self._book.hand_over({new: old for old, new in self.arrivals.items() if new not in self._known})
 
-    def finish(self, unanswered: list[_Graded]) -> None:
-        self._book.record_with_wording(unanswered)
+    def finish(self, unanswered: list[Graded]) -> None:
+        self._save(unanswered)
         self._book.amend((student, self._known[student.id][1]) for student in self._earlier)
         withdraw(self._book, self._leaving)
+
+    def _save(self, graded: list[Graded]) -> None:
+        with self._book.writing():
+            self._book.keep_contents(self._copier.contents)
+            self._book.record_whole(graded)
+        self._copier.contents.clear()
 
     def _from_earlier_runs(self, present: set[str], origins: set[str]) -> list[Student]:
         """Those who stay though this run lacks their work: it lies elsewhere, or a person has marked it."""
@@ -265,7 +275,7 @@ class _Run:
         self._book.amend(unchanged)
         return changed
 
-    def _results(self, grader: Grader, hand_ins: list[HandIn]) -> Iterator[_Graded]:
+    def _results(self, grader: Grader, hand_ins: list[HandIn]) -> Iterator[Graded]:
         """Where a notebook has no answer and a zip beside it holds one other, that is graded next."""
         again = []
         for result in grader.grade_all(self._loaded(one, *one.load(self._pattern)) for one in hand_ins):
@@ -294,7 +304,7 @@ class _Run:
         if result.graded and not result.complete:
             yield from submission.lacking
 
-    def _finished(self, result: Result) -> _Graded:
+    def _finished(self, result: Result) -> Graded:
         hand_in, contents, submission = self._pending.pop(result.student)
         student, source = hand_in.student, self._source(hand_in, contents)
         result = amended(result, flags=(*result.flags, *self._doubts(hand_in, submission, result)))
@@ -307,7 +317,12 @@ class _Run:
         # What went ungraded or was spoiled may have failed through our fault, so the next run tries it again.
         if source.origin and (result.spoiled or not result.graded):
             source = _unfinished(source, "again")
-        return student, source, result, Wording.of(self._assignment, result)
+        copy = (
+            self._copier.of(submission, hand_in.class_files.loaded[0])
+            if result.graded
+            else self._copier.of_unread(submission, hand_in.files)
+        )
+        return Graded(student, source, result, Wording.of(self._assignment, result), copy)
 
     def _resubmitted(self, student: str, source: Source) -> bool:
         _, earlier = self._known.get(student, (None, source))
@@ -350,7 +365,7 @@ def _refuse_another_assignment(book: Gradebook, before: Settings, settings: Sett
         )
 
 
-def _clues(book: Gradebook, settings: Settings) -> Clues:
+def _clues(book: Gradebook, settings: Settings, assignment: Assignment) -> Clues:
     roster = settings.roster
     sure = [name for name, (student, _) in book.sources().items() if GUESSED not in student.flags]
     names = [*sure, *(name for person in roster for name in (person.name, *person.ids.values()))]
@@ -360,6 +375,7 @@ def _clues(book: Gradebook, settings: Settings) -> Clues:
         canvas_ids=frozenset(p.ids.get("canvas") or p.ids.get("id", "") for p in roster),
         shared=frozenset(settings.shared),
         due=settings.late.due,
+        notebooks=frozenset(master.path for master in assignment.masters),
     )
 
 

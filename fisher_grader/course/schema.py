@@ -40,6 +40,14 @@ _FORMAT_2 = (
     "INSERT INTO saves SELECT 1, '', NULL FROM manual_marks LIMIT 1",
     """INSERT INTO mark_history
         SELECT student, answer, save, score, comment, digest, max_score FROM manual_marks""",
+    # Work that went unread has one more answer, for a total that is given by hand: `records.TOTAL`.
+    """INSERT INTO answers SELECT id, '(total)', min(a.digest), 'review', '0', s.max_score, 0
+        FROM answers a JOIN students s ON id = a.student WHERE NOT s.graded GROUP BY id""",
+    # The maximum that the last upload was scaled to, or NULL if it was not.
+    "ALTER TABLE settings ADD COLUMN out_of TEXT",
+    "CREATE TABLE copies (student TEXT PRIMARY KEY, key TEXT NOT NULL, copy TEXT NOT NULL)",
+    "CREATE TABLE contents (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
+    "CREATE TABLE outputs (key TEXT PRIMARY KEY, outputs BLOB NOT NULL)",
 )
 
 FORMATS = (_FORMAT_1, _FORMAT_2)

@@ -12,13 +12,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from fisher_grader.assignment import BUNDLED, SETTINGS, Assignment, load_assignment
+from fisher_grader.assignment import BUNDLED, SETTINGS, Assignment, load_assignment, master_files
 from fisher_grader.course.database import FILENAME
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.records import Settings
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.wording import Wording
+from fisher_grader.starter import starter_cells
 from fisher_grader.submission import disk_file, named_files
 
 _BORROWED = "(bundled) "
@@ -41,7 +42,14 @@ def described(settings: Settings, assignment: Assignment) -> Settings:
         texts=tuple(sorted(set(map(digest, texts)))),
         specs=_marking_files(assignment.folder, borrows),
         public_secret=assignment.public_secret,
+        starter="\n".join(_starter_text(assignment)),
     )
+
+
+def _starter_text(assignment: Assignment) -> Iterator[str]:
+    if assignment.masters:
+        return (place.text for master in assignment.masters for place in master.places)
+    return (source for kind, source in starter_cells(assignment) if kind == "code")
 
 
 def same_assignment(old: Settings, new: Settings) -> bool:
@@ -105,6 +113,7 @@ def _marking_files(folder: Path, borrows: bool = False) -> dict[str, str]:
     outputs = tuple(f"{path.parent.name}/" for path in folder.glob(f"*/{FILENAME}"))
     found = {name: digest(file.read()) for name, file in data.items() if not name.startswith(outputs)}
     found |= {name: digest(text) for name, text in code.items()}
+    found |= {name: digest(data) for name, data in master_files(folder).items()}
     if borrows:
         found |= {_BORROWED + name: value for name, value in _marking_files(BUNDLED).items()}
     return dict(sorted(found.items()))

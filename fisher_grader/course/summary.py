@@ -38,8 +38,8 @@ def summary(run: ClassRun, out: Path) -> Iterator[Line]:
 
 
 def _marks(run: ClassRun) -> Iterator[Line]:
-    rows = [row for row, _ in run.everyone if row.graded]
-    if totals := [row.score - row.penalty for row in rows]:
+    rows = [row for row, _ in run.everyone]
+    if totals := [row.total for row in rows if row.total is not None]:
         median, least, most = (tidy(round(f(totals), 2)) for f in (statistics.median, min, max))
         yield Line(f"Median {median} of {rows[0].max_score}, from {least} to {most}.")
     mistakes = Counter(

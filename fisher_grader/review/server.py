@@ -11,8 +11,10 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.publish import publish
+from fisher_grader.course.replay import Replayer
 from fisher_grader.course.specs import complete
 from fisher_grader.errors import GraderError
+from fisher_grader.execution.sandbox import Confine
 from fisher_grader.review.app import create_app
 from fisher_grader.review.publisher import Publisher
 
@@ -25,13 +27,15 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 @contextmanager
-def serving(folder: Path, port: int = 0) -> Iterator[str]:
+def serving(
+    folder: Path, port: int = 0, *, marker: str = "", confine: Confine = Confine.REQUIRED
+) -> Iterator[str]:
     """Gives the page's address. On leaving, the files in `folder` are brought up to date with the marks."""
-    with Gradebook(folder) as book, _listen(port) as listener:
+    with Gradebook(folder) as book, _listen(port) as listener, Replayer(book, confine) as replayer:
         complete(book)
         publisher = Publisher(lambda: publish(book))
         token = secrets.token_urlsafe(24)
-        app = create_app(book, publisher, token)
+        app = create_app(book, publisher, replayer, token, marker)
         server = make_server(
             _LOOPBACK, port, app, threaded=True, request_handler=_QuietHandler, fd=listener.fileno()
         )

@@ -58,7 +58,8 @@ def test_a_mark_is_kept_and_flagged_when_the_answer_under_it_changes(book):
     assert book.row("ada").final
     record(book, result("ada", "0", why="new"))
     row = book.row("ada")
-    assert (row.total, row.final, row.comments) == (2, False, {"why": "Good."})
+    assert (row.total, row.final, row.comments) == (2, False, {})
+    assert row.entries["why"].manual.comment == "Good."
     assert "changed" in book.result("ada").flags[0]
     book.set_mark("why", {"ada": "new"}, Decimal(2))
     assert book.row("ada").final

@@ -23,7 +23,7 @@ class Page(HTMLParser):
             self._pieces.append(" ")
 
     def handle_data(self, data):
-        if self.cdata_elem != "style":
+        if self.cdata_elem not in ("style", "script"):
             self._pieces.append(data)
 
     @property

@@ -2,6 +2,7 @@ import math
 import re
 from decimal import Decimal
 
+import nh3
 import pytest
 
 from fisher_grader.reports.html import feedback
@@ -14,8 +15,12 @@ from tests.pages.reading import HOSTILE, PIXEL, Page
 from tests.pages.samples import essay, mark, prose, unread
 
 
+def as_trusted(fragment):
+    return re.sub(r'<span class="fg-plain".*?</span>', "", fragment, flags=re.DOTALL)
+
+
 def derivation(*steps):
-    return Page(feedback.fragment(Result.of("ada", [mark(steps=steps)])))
+    return Page(as_trusted(feedback.fragment(Result.of("ada", [mark(steps=steps)]))))
 
 
 def test_each_step_is_ticked_or_crossed_with_the_counterexample_beside_it():
@@ -31,7 +36,10 @@ def test_each_step_is_ticked_or_crossed_with_the_counterexample_beside_it():
 def test_a_counterexample_is_given_once():
     step = Step(2, "a = b", StepVerdict.FALSE, "The left is larger.", "a = b")
     result = Result.of("ada", [mark(message="Line 2 is false. The left is larger. Mend it.", steps=(step,))])
-    assert "Line 2 is false. Mend it. line 2✗ a=b The left is larger." in Page(feedback.fragment(result)).text
+    assert (
+        "Line 2 is false. Mend it. line 2✗ a=b The left is larger."
+        in Page(as_trusted(feedback.fragment(result))).text
+    )
 
 
 def test_a_step_that_was_not_read_is_typeset_only_if_it_is_tex():
@@ -147,3 +155,13 @@ def test_awkward_numbers_give_a_small_sound_drawing_or_none(figure):
     drawing = draw(figure)
     assert len(drawing) < 150_000
     assert not re.search(r"nan|inf", drawing)
+
+
+def test_a_saved_check_can_be_read_once_jupyter_has_stripped_its_styles_and_mathml():
+    step = Step(2, r"a = -\frac{n_1}{n} d", StepVerdict.FALSE, "Try d = (1, 2).")
+    stripped = nh3.clean(
+        feedback.fragment(Result.of("ada", [mark(steps=(step,))])), attributes={"*": {"hidden"}}
+    )
+    visible = re.sub(r'<span hidden="">.*?</span><span>(?=[^<]*[ ])', "", stripped)
+    assert Page(visible).text.endswith(rf"{step.text} Try d = (1, 2).")
+    assert "−" not in Page(visible).text

@@ -1,9 +1,13 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fisher_grader.reports.html.markup import listing, to_html
+from fisher_grader.notebook import read_notebook
+from fisher_grader.reports.html.markup import comment, listing, to_html
 from fisher_grader.reports.html.messages import counterexample, message
+from fisher_grader.symbolic.errors import ReadError
 from tests.pages.reading import HOSTILE, PIXEL, Page
 
 
@@ -63,7 +67,7 @@ def test_other_dollar_signs_stay(text):
 
 
 def test_markdown_is_rendered_and_comments_are_not():
-    assert to_html("<!-- answer: why -->\n**so**") == "<p><strong>so</strong></p>\n"
+    assert to_html("<!-- answer: why -->\n**so**") == '<p dir="auto"><strong>so</strong></p>\n'
 
 
 def test_only_pictures_from_the_notebook_are_shown():
@@ -102,7 +106,7 @@ def test_a_very_long_answer_is_shown_as_typed():
     assert Page(to_html(text)).text == text.strip()
 
 
-def test_html_and_links_stay_text():
+def test_active_html_and_links_stay_text():
     text = f"{HOSTILE} [here](http://example.invalid) <http://example.invalid>"
     page = Page(to_html(text))
     assert page.text == text
@@ -128,6 +132,18 @@ PIECES = [
         "0",
     ],
     *[r"\operatorname{", r"\begin{align}", r"\end{align}", r"\def\a#1{", r"\a", "#1", "&#xe000;", HOSTILE],
+    *[
+        "<b ",
+        '<span style="',
+        "color:",
+        "<div>",
+        "<a href=",
+        "</div>",
+        "<font color=",
+        "onclick=",
+        "url(x)",
+        "$x$",
+    ],
 ]
 
 
@@ -150,4 +166,48 @@ def test_a_message_leaves_data_and_names_as_they_can_be_typed():
 
 
 def test_a_listing_picks_out_the_line_of_the_answer():
-    assert listing("a = 1\nb = a < 2", 2) == "<pre>a = 1\n<mark>b = a &lt; 2</mark></pre>"
+    assert "<span>a = 1\n</span><mark>b = a &lt; 2\n</mark>" in listing("a = 1\nb = a < 2", [2])
+
+
+def test_harmless_html_and_entities_are_rendered():
+    page = Page(
+        to_html('<font color="red" onclick="x()">H<sub>2</sub>O</font>&nbsp;&alpha;<br>$a<b$ &lt;i&gt;')
+    )
+    assert page.text == "H2O αa<b <i>"
+    assert (page.find("font"), len(page.find("sub")), len(page.find("br"))) == ([{"color": "red"}], 1, 1)
+
+
+@pytest.mark.parametrize(
+    "text", ['<b align="$x$">a</b>', "<div $x$", "&#xe000;0&#xe000; &#xe000;7&#xe000; $x$"]
+)
+def test_a_formula_is_shown_once_wherever_it_stands(text):
+    assert len(Page(to_html(text)).find("math")) == 1
+
+
+def test_a_marker_s_comment_keeps_its_links_and_lines():
+    text = "See [this](https://example.invalid/a_b)\nhttps://example.invalid/c, util.py [x](javascript:y)"
+    page = Page(comment(text))
+    assert [a["href"] for a in page.find("a")] == ["https://example.invalid/a_b", "https://example.invalid/c"]
+    assert len(page.find("br")) == 1
+
+
+def test_a_caret_stays_under_its_spot():
+    text = str(ReadError("A bracket is missing.", "a < (b + c", 4))
+    for dress in message, counterexample:
+        assert '<pre class="fg-quote">  a &lt; (b + c\n      ^</pre>' in dress(text)
+
+
+def test_an_svg_and_a_file_with_brackets_in_its_name_are_shown():
+    cell = {
+        "cell_type": "markdown",
+        "source": "![](attachment:a.svg) ![](Screenshot (12).png)",
+        "attachments": {"a.svg": {"image/svg+xml": ["<svg>", "</svg>"]}},
+    }
+    document = json.dumps({"nbformat": 4, "cells": [cell]}).encode()
+    [cell] = read_notebook(document, {"Screenshot (12).png": b"png"}).cells
+    page = Page(to_html(cell.source, cell.pictures))
+    assert [image["src"].partition(";")[0] for image in page.find("img")] == [
+        "data:image/svg+xml",
+        "data:image/png",
+    ]
+    assert not page.text

@@ -29,7 +29,7 @@ def test_a_mistake_counts_each_student_once_and_the_commonest_comes_first():
 def test_the_spread_counts_final_grades_with_full_marks_in_the_top_tenth():
     results = [Result.of(student, [mark(score=score)]) for student, score in [("a", 0), ("b", 2), ("c", 2)]]
     page = Page(overview.render("Fisher", results, standings={"c": Standing(penalty=Decimal(1))}))
-    counts = [int(bar["title"].split()[0]) for bar in page.find("div") if "title" in bar]
+    counts = [len(bar["data-rows"].split()) for bar in page.find("a") if "% of" in bar["title"]]
     assert counts == [1, 0, 0, 0, 0, 1, 0, 0, 0, 1]
 
 
@@ -37,8 +37,8 @@ def test_names_and_messages_stay_text_and_links_are_quoted():
     result = Result.of("a#b", [mark(message=HOSTILE, mistake="m")], flags=[HOSTILE])
     standings, pages = {"a#b": Standing(HOSTILE)}, {"a#b": "feedback/a#b.html"}
     page = Page(overview.render(HOSTILE, [result], standings=standings, pages=pages))
-    assert not page.active_parts
-    assert {link["href"] for link in page.find("a")} == {"feedback/a%23b.html"}
+    assert page.active_parts == ["script"]
+    assert {link["href"] for link in page.find("a")} == {"#everyone", "feedback/a%23b.html"}
 
 
 def test_an_empty_class_has_a_page():

@@ -1,16 +1,22 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
 from msgspec.structs import replace
 
 from fisher_grader.course.gradebook import Gradebook
+from fisher_grader.course.lateness import LatePolicy
+from fisher_grader.course.records import Student
 from fisher_grader.errors import GraderError
-from fisher_grader.review.app import create_app
 from fisher_grader.review.publisher import Publisher
+from tests.pages.marker import decide, field_at, reviewing, version_at
 from tests.pages.reading import HOSTILE, Page
 from tests.pages.samples import essay, record, unread
 
 ADA = "/token/answer?answer=why_rank&student=ada"
+BOB = ADA.replace("ada", "bob")
+DEE = "/token/student?student=dee"
 
 
 @pytest.fixture
@@ -22,17 +28,15 @@ def book(tmp_path):
 
 @pytest.fixture
 def client(book):
-    publisher = Publisher(lambda: None)
-    yield create_app(book, publisher, "token").test_client()
-    publisher.finish()
+    with reviewing(book, "Kim") as client:
+        yield client
 
 
-def version_at(client, address):
-    return next(box["value"] for box in Page(client.get(address).text).find("input") if "value" in box)
-
-
-def decide(client, address, **decision):
-    return client.post(address, json={"version": version_at(client, address), **decision})
+@pytest.fixture
+def colleague(book):
+    """In a `review` of their own, on the same folder."""
+    with Gradebook(book.folder) as own, reviewing(own, "Lee") as client:
+        yield client
 
 
 def marks_in(book, answer="why_rank"):
@@ -146,9 +150,9 @@ def test_an_unread_submission_has_no_grade_until_it_is_settled(client, book):
     decide(client, "/token/answer?answer=rank_S_B&student=dee&scope=student", points="1")
     assert "Make 1 / 4 the grade" in client.get("/token/student?student=dee").text
     assert book.row("dee").total is None
-    client.post("/token/student?student=dee", json={"flags": book.row("dee").flags})
+    decide(client, DEE)
     assert book.row("dee").total == 1
-    client.post("/token/student?student=dee", json={"reopen": True})
+    decide(client, DEE, reopen=True)
     assert book.row("dee").total is None
 
 
@@ -184,3 +188,81 @@ def test_the_first_page_says_when_the_marks_may_be_out_of_date(client, book):
     assert "Grading has not finished" not in client.get("/token/").text
     book.configure(replace(book.settings, interrupted=True))
     assert "Grading has not finished" in client.get("/token/").text
+
+
+def test_of_two_saves_at_once_one_is_refused(client, colleague, book):
+    decision = {"version": version_at(client, ADA)}
+    with ThreadPoolExecutor(2) as pool:
+        saves = [
+            pool.submit(marker.post, ADA, json=decision | {"points": points})
+            for marker, points in [(client, "1"), (colleague, "2")]
+        ]
+    assert sorted(save.result().status_code for save in saves) == [200, 400]
+    assert len(book.history("ada", "why_rank")) == 1
+
+
+def test_markers_are_sent_to_different_answers(client, colleague, book):
+    record(book.folder, essay("eve", "A third."))
+    start = "/token/answer?answer=why_rank"
+    assert "student=ada" in Page(client.get(start).text).find("form")[0]["data-post"]
+    assert "student=bob" in Page(colleague.get(start).text).find("form")[0]["data-post"]
+    assert "student=eve" in decide(client, ADA, points="1").json["onward"]
+    last = decide(colleague, BOB, points="1").json
+    assert (last["onward"], "Other markers have the rest" in last["message"]) == ("/token/", True)
+    assert "Kim has this answer open too" in Page(colleague.get(start).text).text
+
+
+def test_a_mark_shows_who_gave_it_and_what_it_replaced(client, colleague, book):
+    decide(client, ADA, points="2", comment="Fine.")
+    decide(colleague, ADA, points="2", comment="Fine.")
+    assert [change.marker for change in book.history("ada", "why_rank")] == ["Kim"]
+    colleague.set_cookie("marker", "Zo%C3%AB")
+    decide(colleague, ADA, points="1")
+    text = Page(client.get(ADA).text).text
+    assert "Zoë gave 1" in text
+    assert "Before that, Kim gave 2" in text
+    assert "Fine." in text
+
+
+def test_taking_back_a_group_s_mark_leaves_one_that_a_member_was_given_apart(client, book):
+    decide(client, ADA.replace("ada", "cy") + "&scope=student", points="1")
+    decide(client, ADA, points="1")
+    decide(client, ADA, clear=True)
+    assert marks_in(book) == {"cy": 1}
+
+
+def test_an_edit_of_a_reused_mark_reaches_everyone_who_has_it_only_if_asked(client, colleague, book):
+    record(book.folder, essay("eve", "A third."))
+    eve = ADA.replace("ada", "eve")
+    for address in ADA, BOB, eve:
+        decide(client, address, points="1", comment="Thin.")
+    stale = field_at(client, BOB, "sharers")
+    decide(colleague, eve, points="0", comment="Thin.")
+    assert decide(client, BOB, points="1.5", sharers=stale).status_code == 400
+    saved = decide(client, BOB, points="1.5", comment="Brief.", sharers=field_at(client, BOB, "sharers"))
+    assert "for 3 students" in saved.json["message"]
+    assert marks_in(book) == {"ada": 1.5, "bob": 1.5, "cy": 1.5, "eve": 0}
+    assert book.row("cy").comments == {"why_rank": "Brief."}
+
+
+def test_a_stale_tab_settles_nothing(client, colleague, book):
+    stale = {"version": version_at(client, DEE)}
+    decide(colleague, "/token/answer?answer=rank_S_B&student=dee&scope=student", points="2")
+    assert client.post(DEE, json=stale).status_code == 400
+    stale = {"version": version_at(client, DEE)}
+    record(book.folder, unread("dee", "The zip is damaged."))
+    assert client.post(DEE, json=stale).status_code == 400
+    assert book.row("dee").total is None
+
+
+def test_a_typed_total_is_the_grade_less_the_late_penalty(client, book):
+    due, came = datetime(2027, 2, 3, tzinfo=UTC), datetime(2027, 2, 3, 9, tzinfo=UTC)
+    book.configure(replace(book.settings, late=LatePolicy(due, Decimal(50))))
+    book.amend([(Student("dee", submitted=came), book.source("dee"))])
+    assert decide(client, DEE, points="5").status_code == 400
+    assert book.row("dee").total is None
+    assert "The grade is 1.5 / 4, after 1.5 off" in decide(client, DEE, points="3").json["message"]
+    decide(client, DEE, reopen=True)
+    assert "Make 1.5 / 4 the grade (3, less 1.5 for lateness)" in Page(client.get(DEE).text).text
+    decide(client, DEE)
+    assert book.row("dee").total == 0

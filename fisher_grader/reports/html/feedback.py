@@ -1,10 +1,12 @@
 """A student's feedback: a whole page, or the piece of it that a notebook shows."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from fisher_grader.execution.outputs import Output
 from fisher_grader.reports.html.standing import Standing
 from fisher_grader.reports.html.templating import environment
 from fisher_grader.reports.html.wording import Wording
@@ -58,7 +60,9 @@ def page(title: str, result: Result, wording: Wording, standing: Standing, filen
             filename=filename,
             sections=sections,
             asks=wording.asks,
-            undecided=_undecided(result),
+            undecided=_undecided(result, standing.changed),
+            grade=standing.grade(result),
+            other_figures=list(_other_figures(result, standing)),
         )
     )
 
@@ -68,6 +72,18 @@ def fragment(result: Result) -> str:
     return environment().get_template("fragment.html").render(result=result, undecided=_undecided(result))
 
 
-def _undecided(result: Result) -> Decimal:
+def _other_figures(result: Result, standing: Standing) -> Iterator[tuple[str, int, list[Output]]]:
+    """The notebook, the cell and its figures, for those that stand under no answer."""
+    works = (mark.work for mark in result.answers if mark.status is not Status.MISSING)
+    answered = {(work.notebook, work.cell) for work in works if work}
+    for notebook, cells in standing.outputs.items():
+        for cell, outputs in sorted(cells.items()):
+            figures = [output for output in outputs if output.kind == "png"]
+            if figures and (notebook, cell) not in answered:
+                yield notebook, cell, figures
+
+
+def _undecided(result: Result, changed: Sequence[str] = ()) -> Decimal:
     """The points that a person may yet give."""
-    return total(mark.max_score - mark.score for mark in result.answers if mark.status is Status.REVIEW)
+    waiting = (mark for mark in result.answers if mark.status is Status.REVIEW and mark.name not in changed)
+    return total(mark.max_score - mark.score for mark in waiting)

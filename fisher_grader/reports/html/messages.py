@@ -18,8 +18,11 @@ _SYMBOL = rf"{_LETTER}{_INDEX}(?:⁻¹|ᵀ)?"
 _VALUE = rf"{_ROWS}|\({_NUMBER}, {_NUMBERS}\)"
 _BINDING = rf"{_LETTER}(?:{_INDEX})? = (?:{_VALUE}|{_NUMBER})"
 
-_IN_MESSAGES = re.compile(rf"{_CODE}|(?P<maths>{_SYMBOL})(?P<stop>[.,]?)")
-_IN_COUNTEREXAMPLES = re.compile(rf"(?P<maths>{_BINDING}|{_VALUE}|{_SYMBOL})(?P<stop>[.,]?)|{_CODE}")
+_QUOTE = r"\n  (?P<quote>[^\n]*\n   *\^)\n?"
+"""An unreadable formula, and a caret under the spot."""
+
+_IN_MESSAGES = re.compile(rf"{_QUOTE}|{_CODE}|(?P<maths>{_SYMBOL})(?P<stop>[.,]?)")
+_IN_COUNTEREXAMPLES = re.compile(rf"{_QUOTE}|(?P<maths>{_BINDING}|{_VALUE}|{_SYMBOL})(?P<stop>[.,]?)|{_CODE}")
 
 _TO_TEX = {"[[": r"\begin{pmatrix}", "], [": r"\\", "]]": r"\end{pmatrix}", "⁻¹": "^{-1}", "ᵀ": r"^\top"}
 
@@ -37,6 +40,8 @@ def counterexample(text: str) -> Markup:
 
 
 def _dress(span: re.Match[str]) -> str:
+    if span["quote"]:
+        return f'<pre class="fg-quote">  {span["quote"]}</pre>'
     if not (tex := span["maths"]):
         return f"<code>{span['name'] or span['data']}</code>"
     is_matrix = "[[" in tex

@@ -2,13 +2,13 @@
 
 import re
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from urllib.parse import quote
 
-from fisher_grader.reports.html.standing import Standing
+from fisher_grader.reports.html.standing import DIAGNOSIS, Standing
 from fisher_grader.reports.html.templating import environment
 from fisher_grader.result import Mark, Result, Status
 
@@ -24,19 +24,25 @@ class _Student:
     id: str
     name: str
     link: str
-    graded: bool
-    score: Decimal
+    grade: Decimal | None
+    """As in grades.csv: work that went unread has earned no zero until a person has settled it."""
     lateness: str
     waiting: int
     """How many answers a person has yet to mark."""
     concerns: tuple[str, ...]
+    marks: tuple[Mark, ...]
+    """Empty for work that went unread."""
+
+
+Rows = list[int]
+"""Students, by their places in the table."""
 
 
 @dataclass(frozen=True)
 class _Answer:
     exercise: str
     name: str
-    statuses: Counter[Status]
+    statuses: dict[Status, Rows]
     share: Decimal | None
     """The part of its points that the class earned, among the answers that have their mark."""
 
@@ -44,7 +50,7 @@ class _Answer:
 @dataclass(frozen=True)
 class _Mistake:
     name: str
-    students: int
+    rows: Rows
     answers: list[str]
     message: str
 
@@ -63,9 +69,7 @@ def render(
         _student(r, standings.get(r.student, _NO_STANDING), pages.get(r.student, "")) for r in results
     ]
     students.sort(key=lambda student: (student.name.casefold(), student.id))
-    # A submission that could not be graded has earned no zero, so it is in no figure.
-    graded = [result for result in results if result.graded]
-    scores = sorted(student.score for student in students if student.graded)
+    scores = [student.grade for student in students if student.grade is not None]
     max_score = max((result.max_score for result in results), default=Decimal(0))
     return (
         environment()
@@ -73,51 +77,51 @@ def render(
         .render(
             title=title,
             students=students,
-            graded=len(graded),
+            graded=len(scores),
             max_score=max_score,
             median=round(statistics.median(scores), 1) if scores else None,
             mean=round(sum(scores, Decimal(0)) / len(scores), 1) if scores else None,
-            spread=_spread(scores, max_score),
-            answers=_answers(graded),
-            mistakes=_mistakes(graded),
+            spread=_spread(students, max_score),
+            answers=_answers(students),
+            mistakes=_mistakes(students),
             statuses=list(Status),
         )
     )
 
 
 def _student(result: Result, standing: Standing, page: str) -> _Student:
-    concerns = result.flags if result.graded else result.flags or result.notes[:1] or ("Not graded.",)
+    grade = standing.grade(result)
+    marks = result.answers if result.graded else ()
     return _Student(
         id=result.student,
         name=standing.name or result.student,
         link=quote(page),
-        graded=result.graded,
-        score=result.score - standing.penalty,
+        grade=grade,
         lateness=standing.lateness,
-        waiting=[mark.status for mark in result.answers].count(Status.REVIEW),
-        concerns=concerns,
+        waiting=sum(mark.status is Status.REVIEW for mark in result.answers) if grade is not None else 0,
+        concerns=result.flags or (() if grade is not None else result.notes[:1] or ("Not graded.",)),
+        marks=marks,
     )
 
 
-def _spread(scores: Sequence[Decimal], max_score: Decimal) -> list[int]:
-    """How many students are in each tenth of the points. Full marks count in the last."""
-    tenths = Counter(min(int(_BINS * score / (max_score or 1)), _BINS - 1) for score in scores)
-    return [tenths[tenth] for tenth in range(_BINS)]
+def _spread(students: Sequence[_Student], max_score: Decimal) -> list[Rows]:
+    """Who is in each tenth of the points. Full marks count in the last."""
+    tenths: list[Rows] = [[] for _ in range(_BINS)]
+    for row, student in enumerate(students):
+        if student.grade is not None:
+            tenths[min(int(_BINS * student.grade / (max_score or 1)), _BINS - 1)].append(row)
+    return tenths
 
 
-def _answers(results: Sequence[Result]) -> list[_Answer]:
+def _answers(students: Sequence[_Student]) -> list[_Answer]:
     marks_of: defaultdict[str, list[Mark]] = defaultdict(list)
-    for result in results:
-        for mark in result.answers:
+    rows_of: defaultdict[str, dict[Status, Rows]] = defaultdict(dict)
+    for row, student in enumerate(students):
+        for mark in student.marks:
             marks_of[mark.name].append(mark)
+            rows_of[mark.name].setdefault(mark.status, []).append(row)
     return [
-        _Answer(
-            exercise=marks[0].exercise,
-            name=name,
-            statuses=Counter([mark.status for mark in marks]),
-            share=_share(marks),
-        )
-        for name, marks in marks_of.items()
+        _Answer(marks[0].exercise, name, rows_of[name], _share(marks)) for name, marks in marks_of.items()
     ]
 
 
@@ -129,23 +133,23 @@ def _share(marks: Sequence[Mark]) -> Decimal | None:
     return sum(scores) / (len(scores) * marks[0].max_score)
 
 
-def _mistakes(results: Sequence[Result]) -> list[_Mistake]:
+def _mistakes(students: Sequence[_Student]) -> list[_Mistake]:
     """A student who carries one mistake through several answers counts once."""
-    marks_of: defaultdict[str, list[tuple[str, Mark]]] = defaultdict(list)
-    for result in results:
-        for mark in result.answers:
+    marks_of: defaultdict[str, list[tuple[int, Mark]]] = defaultdict(list)
+    for row, student in enumerate(students):
+        for mark in student.marks:
             if mark.mistake:
-                marks_of[mark.mistake].append((result.student, mark))
+                marks_of[mark.mistake].append((row, mark))
     mistakes = [
         _Mistake(
             name=name,
-            students=len({student for student, _ in found}),
+            rows=sorted({row for row, _ in found}),
             answers=list(dict.fromkeys(mark.name for _, mark in found)),
-            message=_cause([mark.message for _, mark in found]),
+            message=_cause([mark.message.rpartition(f"{DIAGNOSIS} ")[2] for _, mark in found]),
         )
         for name, found in marks_of.items()
     ]
-    mistakes.sort(key=lambda mistake: (-mistake.students, -len(mistake.answers), mistake.name))
+    mistakes.sort(key=lambda mistake: (-len(mistake.rows), -len(mistake.answers), mistake.name))
     return mistakes[:_MOST_MISTAKES]
 
 

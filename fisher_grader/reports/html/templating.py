@@ -1,6 +1,8 @@
 """The templates and styles that the pages share."""
 
+import hashlib
 import re
+from base64 import b64encode
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -9,13 +11,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from fisher_grader.reports.html import figures, markup, messages, steps
+from fisher_grader.reports.terminal.results import headline, outlook
 from fisher_grader.result import Status, StepVerdict, tidy
 
 _HERE = Path(__file__).parent
 
 SIGNS = {
     Status.CORRECT: ("✓", "Correct"),
-    Status.PARTIAL: ("½", "Partly right"),
+    Status.PARTIAL: ("◐", "Partly right"),
     Status.INCORRECT: ("✗", "Incorrect"),
     Status.ERROR: ("!", "Code failed"),
     Status.MISSING: ("–", "Not answered"),
@@ -47,21 +50,41 @@ def environment(*folders: Path) -> Environment:
         source, _, _ = loader.get_source(templates, name)
         return Markup(re.sub(r"\s+", " ", re.sub(r"/\*.*?\*/", "", source, flags=re.DOTALL)))
 
-    templates.globals.update(style=style, SIGNS=SIGNS)
+    templates.globals.update(style=style, script=script, font=font, SIGNS=SIGNS)
     templates.filters.update(
+        comment=markup.comment,
         counterexample=messages.counterexample,
         course_text=markup.course_text,
         draw=figures.draw,
         formulas=steps.formulas,
         gallery=markup.gallery,
+        headline=headline,
         listing=markup.listing,
         markdown=markup.to_html,
         message=messages.message,
+        outlook=outlook,
+        output=markup.output,
         points=points,
         sign=sign,
         summary=steps.summary,
     )
     return templates
+
+
+@cache
+def script(name: str) -> tuple[Markup, str]:
+    """A script of ours, and the hash by which a page's policy lets it, and no other, run."""
+    source = (_HERE / "templates" / name).read_text(encoding="utf-8")
+    return Markup(source), f"sha256-{b64encode(hashlib.sha256(source.encode()).digest()).decode()}"
+
+
+@cache
+def font() -> Markup:
+    """Brackets stretch only in a maths font, and many phones have none."""
+    data = b64encode((_HERE / "templates" / "brackets.woff2").read_bytes()).decode()
+    return Markup(
+        f'@font-face {{ font-family: "Stretchy Brackets"; src: url(data:font/woff2;base64,{data}); }}'
+    )
 
 
 def points(score: Decimal) -> str:
