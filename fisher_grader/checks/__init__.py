@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fisher_grader.checks.by_hand import Code as Code
+    from fisher_grader.checks.by_hand import Plot as Plot
     from fisher_grader.checks.choice import RIGHT as RIGHT
     from fisher_grader.checks.choice import Choice as Choice
     from fisher_grader.checks.data import Data as Data
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from fisher_grader.checks.vectors import Eigenvectors as Eigenvectors
 
 _EXPORTS = {
+    "by_hand": ("Code", "Plot"),
     "choice": ("RIGHT", "Choice"),
     "data": ("Data", "OwnData", "Unmet", "exact"),
     "derivation": ("Derivation", "Milestone"),
