@@ -12,6 +12,7 @@ import msgspec
 from fisher_grader.assignment import Assignment
 from fisher_grader.grading import Grader
 from fisher_grader.notebook import Notebook
+from fisher_grader.peers import Carried
 from fisher_grader.result import Mark, Result, Status, tidy
 from fisher_grader.starter import notebook_text
 from fisher_grader.student.journal import Entry
@@ -47,7 +48,7 @@ def agreed(live: Result, course: Assignment, session: Session, *, thorough: bool
     if session.saved and doubtful:
         graded = _graded(course, session.saved, session.notebook)
         if graded.graded:
-            marks = list(_corrected(marks, graded, doubtful))
+            marks = list(_corrected(marks, graded, doubtful, course))
             notes = [note for note in notes if any(note in mark.message for mark in marks)]
         else:
             notes.append("The notebook could not be run from the top, so these marks may not hold.")
@@ -80,10 +81,13 @@ def _graded(course: Assignment, saved: Saved, notebook: Notebook) -> Result:
         return grader.grade(replace(read_submission(saved.path), notebook=text.encode()))
 
 
-def _corrected(marks: list[Mark], graded: Result, names: set[str]) -> Iterator[Mark]:
-    for live, real in zip(marks, graded.answers, strict=True):
+def _corrected(marks: list[Mark], graded: Result, names: set[str], course: Assignment) -> Iterator[Mark]:
+    answers = (answer for exercise in course.exercises for answer in exercise.answers)
+    for answer, live, real in zip(answers, marks, graded.answers, strict=True):
         if live.name not in names:
             yield live
+        elif isinstance(answer.check, Carried) and real.status is Status.MISSING:
+            yield real  # A stub can pass a weak test in the kernel, where its cell is not seen to be blank.
         else:
             yield (
                 real if (real.score, real.passes) == (live.score, live.passes) else _with(real, _FROM_THE_TOP)

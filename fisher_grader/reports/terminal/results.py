@@ -128,8 +128,8 @@ def _left_to_mark(result: Result) -> str:
     by_hand = total(mark.max_score for mark in result.answers if mark.manual)
     person = f" A person gives {by_hand} of the {result.max_score} points." if by_hand else ""
     return (
-        "This is not your mark. A handout holds no answers, so one that passes here can still be wrong. "
-        f"Each says what is left for the real marking.{person}"
+        "This is not your mark. A handout holds no answers, so work that passes here can still be wrong. "
+        f"Each answer that passes says what is left for the real marking.{person}"
     )
 
 
