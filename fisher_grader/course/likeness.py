@@ -2,7 +2,8 @@
 
 Work is cut into overlapping runs of tokens, with the starter's lines left out and, in code, names and numbers
 made all alike. A run that many students have is the usual way to do the task, and counts for nothing. Two
-students are alike when they share most of the rest.
+students are alike when they share most of the rest. So that a solution which has gone round the whole
+class is not taken for the usual way, long work that is nearly the same throughout is listed too.
 """
 
 import builtins
@@ -30,6 +31,11 @@ _RUN = 10
 _LEAST_SHARED = {True: 40, False: 25}
 """Runs, in code and in writing. Fewer than three or four lines' worth agree by chance."""
 _LEAST_SHARE = 0.6
+_LONG = 4
+"""Times as many runs make work too long to come out nearly the same by chance."""
+_NEARLY_SAME = 0.85
+_SAMPLES = 96
+"""Enough to tell the share of runs that two have in common to about 0.04."""
 _LONGEST_PART = 60_000
 """Characters. It is several times the code of a long homework."""
 
@@ -45,8 +51,11 @@ class Pair:
     second: str
     part: str
     share: float
-    """Of the uncommon runs of whoever has fewer."""
+    """Of the uncommon runs of whoever has fewer, or of all their runs if there is a `crowd`."""
     runs: int
+    """How many uncommon ones they share."""
+    crowd: int = 0
+    """How many more students have nearly the same."""
 
 
 class Likeness:
@@ -73,7 +82,7 @@ class Likeness:
         by_students = defaultdict(list)
         for pair in chain.from_iterable(map(self._pairs_in, self.texts)):
             by_students[pair.first, pair.second].append(pair)
-        return sorted(by_students.values(), key=lambda parts: -sum(pair.runs for pair in parts))
+        return sorted(by_students.values(), key=lambda parts: -sum(pair.runs + pair.share for pair in parts))
 
     def shared_lines(self, part: str, student: str, other: str) -> list[int]:
         """The student's lines that lie mostly in runs which the other has too, counting from 1."""
@@ -95,9 +104,14 @@ class Likeness:
         held = csr_array((ones, (rows[uncommon], columns[uncommon])), shape=(len(students), len(holders) + 1))
         shared = triu(held @ held.T, k=1, format="coo")
         shares = shared.data / np.minimum(own[shared.row], own[shared.col])
+        paired = set()
         for at in np.flatnonzero((shared.data >= _LEAST_SHARED[part == CODE]) & (shares >= _LEAST_SHARE)):
             first, second = students[shared.row[at]], students[shared.col[at]]
+            paired |= {first, second}
             yield Pair(first, second, part, float(shares[at]), int(shared.data[at]))
+        least = _LONG * _LEAST_SHARED[part == CODE]
+        long = {student: own for student, own in zip(students, runs, strict=True) if len(own) >= least}
+        yield from _nearly_same(part, long, paired)
 
     def _tokens(self, part: str, text: str) -> list[tuple[int, ...]]:
         """For each line. Most lines recur across a class, so each is read once."""
@@ -108,6 +122,23 @@ class Likeness:
                 words = _code_words(line) if part == CODE else _written_words(line)
                 self._lines[key] = tuple(self._numbers[word] for word in words)
         return [self._lines[key] for key in keys]
+
+
+def _nearly_same(part: str, runs: Mapping[str, _Numbers], paired: set[str]) -> Iterator[Pair]:
+    """Pair each student who is in no pair yet with their closest match, so that a crowd makes few pairs.
+
+    Under a random order of all runs, two students have the same first run as often as they share runs.
+    """
+    students = list(runs)
+    orders = np.random.default_rng(0).integers(2**64, size=(_SAMPLES, 1), dtype=np.uint64) | np.uint64(1)
+    firsts = np.array([(orders * own).min(axis=1) for own in runs.values()])
+    for place, student in enumerate(students):
+        shares = (firsts == firsts[place]).mean(axis=1)
+        shares[place] = 0
+        if student not in paired and shares.max() >= _NEARLY_SAME:
+            first, second = (students[at] for at in sorted([place, int(shares.argmax())]))
+            paired |= {first, second}
+            yield Pair(first, second, part, float(shares.max()), 0, int((shares >= _NEARLY_SAME).sum()) - 1)
 
 
 def _code_words(line: str) -> Iterator[str]:

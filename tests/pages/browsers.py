@@ -8,11 +8,11 @@ import shutil
 import time
 from contextlib import contextmanager
 
-from marionette_driver.keys import Keys
-from marionette_driver.marionette import Marionette
 from playwright.sync_api import sync_playwright
 
 _PATIENCE_S = 30
+_RETURN = "\ue006"
+"""The key's code in WebDriver."""
 
 
 class Tab:
@@ -60,7 +60,7 @@ class _Firefox(Tab):
         self._driver.find_element("css selector", selector).click()
 
     def type(self, text):
-        self._driver.actions.sequence("key", "keyboard").send_keys(text.replace("\n", Keys.RETURN)).perform()
+        self._driver.actions.sequence("key", "keyboard").send_keys(text.replace("\n", _RETURN)).perform()
 
     def resize(self, width):
         self._driver.set_window_rect(width=width, height=800)
@@ -81,6 +81,8 @@ def chromium(folder):
 
 @contextmanager
 def firefox(folder):
+    from marionette_driver.marionette import Marionette
+
     program = shutil.which("firefox-esr") or shutil.which("firefox")
     driver = Marionette(
         bin=program, port=0, headless=True, workspace=str(folder), gecko_log=str(folder / "log")

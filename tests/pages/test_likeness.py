@@ -34,7 +34,14 @@ def test_the_starter_with_anyone_s_numbers_and_what_most_write_count_for_nothing
         for name, number in [("a", "-7"), ("b", "1.5")]
     }
     assert (alike(pair, starter), alike(pair)) == (set(), {("a", "b")})
-    assert not alike({f"s{seed}": f"{program('lecture', 60)}\n{program(seed, 6)}" for seed in range(30)})
+    assert not alike({f"s{seed}": f"{program('lecture', 20)}\n{program(seed, 6)}" for seed in range(30)})
+
+
+def test_a_solution_that_has_gone_round_the_class_puts_each_who_has_it_in_a_pair():
+    code = {f"s{seed}": program(seed if seed < 5 else "passed round") for seed in range(20)}
+    pairs = alike(code)
+    assert {student for pair in pairs for student in pair} == {f"s{seed}" for seed in range(5, 20)}
+    assert len(pairs) < 15
 
 
 def test_a_copied_derivation_is_shown_side_by_side_and_changes_no_mark(tmp_path):

@@ -17,11 +17,7 @@ from tests.notebooks import notebook
 from tests.pages.marker import decide, reviewing
 from tests.pages.reading import HOSTILE, Page
 
-PLOTTING = (
-    SPEC.replace("Number, Prose", "Number\nfrom fisher_grader.checks.by_hand import Plot")
-    .replace("Prose", "Plot")
-    .replace('"why"', '"curve"')
-)
+PLOTTING = SPEC.replace("Prose", "Plot").replace('"why"', '"curve"')
 DRAW = "curve, ax = plt.subplots(figsize=(2, 1))\nax.plot(ys)\nplt.show()\ncurve"
 PYPLOT = "import matplotlib.pyplot as plt\n"
 

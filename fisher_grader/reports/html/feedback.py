@@ -62,6 +62,7 @@ def page(title: str, result: Result, wording: Wording, standing: Standing, filen
             asks=wording.asks,
             undecided=_undecided(result, standing.changed),
             grade=standing.grade(result),
+            outputs_under=_outputs_under(result, standing),
             other_figures=list(_other_figures(result, standing)),
         )
     )
@@ -70,6 +71,18 @@ def page(title: str, result: Result, wording: Wording, standing: Standing, filen
 def fragment(result: Result) -> str:
     """Its styles reach nothing outside it, and take their colours from the notebook's theme."""
     return environment().get_template("fragment.html").render(result=result, undecided=_undecided(result))
+
+
+def _outputs_under(result: Result, standing: Standing) -> dict[str, Sequence[Output]]:
+    """By the answer's name. A cell with several answers has its outputs under one, a person's if any."""
+    holder = {
+        (mark.work.notebook, mark.work.cell): mark.name
+        for mark in sorted(result.answers if standing.outputs else (), key=lambda mark: mark.manual)
+        if mark.work and mark.status is not Status.MISSING
+    }
+    return {
+        name: standing.outputs.get(notebook, {}).get(cell, ()) for (notebook, cell), name in holder.items()
+    }
 
 
 def _other_figures(result: Result, standing: Standing) -> Iterator[tuple[str, int, list[Output]]]:
