@@ -1,7 +1,10 @@
-"""The fork server: it loads the libraries once, and forks a process for each runner that connects.
+"""The fork server: it loads the libraries once, and has a process forked for each runner that connects.
 
 No notebook, spec or secret ever enters it, so no fork can find one in its memory. A runner hands over a
 channel that only the fork reads, and keeps its connection open for as long as it wants the fork alive.
+
+Forking and ending a process this large takes milliseconds. So the server passes each connection to a forker,
+a copy of itself that serves one runner at a time, and there are as many forkers as runners.
 """
 
 import os
@@ -13,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from fisher_grader.execution import libraries, scratch, worker
-from fisher_grader.execution.confinement import Policy
+from fisher_grader.execution import libraries, linux, scratch, worker
+from fisher_grader.execution.confinement import Confiner, Policy
 from fisher_grader.execution.interpreter import Interpreter
 
 _IDLE_S = 0.3
@@ -23,35 +26,46 @@ _IDLE_S = 0.3
 class _Server:
     def __init__(self, policy: Policy, listener: socket.socket) -> None:
         self._listener = listener
-        self._confiner, self._interpreter = worker.prepare(policy)
-        self._forks: dict[socket.socket, int] = {}
+        self._prepared = worker.prepare(policy)
+        self._forkers: dict[socket.socket, int] = {}
+        """The line to each, and its process."""
+        self._busy: set[socket.socket] = set()
+        self._stale: set[socket.socket] = set()
+        """Copied before the server loaded something new."""
         self._has_forked = False
         self._rehearsed: set[str] = set()
         self._unread = b""
 
     def serve(self, owner: int) -> None:
         while os.getppid() == owner:
-            ready = select.select([sys.stdin, self._listener, *self._forks], [], [], _IDLE_S)[0]
-            for connection in self._forks.keys() & ready:
-                self._end(connection)
+            ready = select.select([sys.stdin, self._listener, *self._forkers], [], [], _IDLE_S)[0]
+            for line in self._forkers.keys() & ready:
+                self._busy.discard(line)
+                if not _heard(line):
+                    self._dismiss(line)
             if sys.stdin in ready:
                 if not self._preload():
                     return
             elif self._listener in ready:
                 self._rehearse()
-                self._fork()
-            elif not ready and not self._forks:
+                self._pass_on()
+            elif not ready and not self._busy:
                 self._rehearse()
+            for line in self._stale - self._busy:
+                self._dismiss(line)
 
     def close(self) -> None:
-        for connection in list(self._forks):
-            self._end(connection)
+        for line in self._forkers:
+            line.close()
+        for line in list(self._forkers):
+            self._dismiss(line)
 
     def _preload(self) -> bool:
         """Load the modules that the owner names. False once the owner has gone."""
         data = os.read(0, 2**16)
         *modules, self._unread = (self._unread + data).split(b"\n")
         libraries.preload(module.decode() for module in modules)
+        self._stale.update(self._forkers)
         return bool(data)
 
     def _rehearse(self) -> None:
@@ -62,41 +76,86 @@ class _Server:
             if cell not in self._rehearsed:
                 self._rehearsed.add(cell)
                 Interpreter().run_cell(0, cell)
+                self._stale.update(self._forkers)
 
-    def _fork(self) -> None:
-        connection, _ = self._listener.accept()
-        descriptors = socket.recv_fds(connection, 1, 1)[1]
-        if not descriptors:
-            connection.close()
-            return
-        with socket.socket(fileno=descriptors[0]) as channel:
-            pid = os.fork()
-            if pid == 0:
-                self._become_worker(channel, connection)
-        with suppress(OSError):
-            os.setpgid(pid, pid)
-        self._forks[connection] = pid
+    def _pass_on(self) -> None:
+        line = next(iter(self._forkers.keys() - self._busy - self._stale), None) or self._new_forker()
+        self._busy.add(line)
         self._has_forked = True
+        # If the forker has just died, the runner finds its connection closed, and says so.
+        with self._listener.accept()[0] as connection, suppress(OSError):
+            socket.send_fds(line, [b"."], [connection.fileno()])
 
-    def _become_worker(self, channel: socket.socket, connection: socket.socket) -> NoReturn:
-        try:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            os.setpgid(0, 0)
-            for inherited in (self._listener, connection, *self._forks):
-                inherited.close()
-            worker.work(channel, worker.receive_start(channel), self._confiner, self._interpreter)
-        finally:
-            os._exit(1)
+    def _new_forker(self) -> socket.socket:
+        line, far_end = socket.socketpair()
+        with far_end:
+            if (pid := os.fork()) == 0:
+                try:
+                    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                    for inherited in (self._listener, line, *self._forkers):
+                        inherited.close()
+                    linux.die_with_parent()
+                    _fork_for_each_runner(far_end, *self._prepared)
+                finally:
+                    os._exit(0)
+        self._forkers[line] = pid
+        return line
 
-    def _end(self, connection: socket.socket) -> None:
-        """Kill a fork, if it still lives, and tell its runner how it ended."""
-        pid = self._forks.pop(connection)
-        for kill in (os.killpg, os.kill):
-            with suppress(ProcessLookupError):
-                kill(pid, signal.SIGKILL)
-        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        with connection, suppress(OSError):
-            connection.sendall(str(code).encode())
+    def _dismiss(self, line: socket.socket) -> None:
+        self._stale.discard(line)
+        line.close()
+        os.waitpid(self._forkers.pop(line), 0)
+
+
+def _heard(line: socket.socket) -> bool:
+    """True if the forker says that it is free, and false if it has died."""
+    with suppress(OSError):
+        return bool(line.recv(1))
+    return False
+
+
+def _received(line: socket.socket) -> socket.socket | None:
+    descriptors = socket.recv_fds(line, 1, 1)[1]
+    return socket.socket(fileno=descriptors[0]) if descriptors else None
+
+
+def _fork_for_each_runner(line: socket.socket, confiner: Confiner, interpreter: Interpreter) -> None:
+    """A forker's whole life. It ends when the server closes the line."""
+    while connection := _received(line):
+        with connection:
+            code = b""
+            if channel := _received(connection):
+                with channel:
+                    if (pid := os.fork()) == 0:
+                        _become_worker(channel, [line, connection], confiner, interpreter)
+                with suppress(OSError):
+                    os.setpgid(pid, pid)
+                select.select([line, connection], [], [])
+                code = str(_ended(pid)).encode()
+            # The server hears first, so that this runner's next notebook finds a forker free.
+            line.send(b".")
+            with suppress(OSError):
+                connection.sendall(code)
+
+
+def _become_worker(
+    channel: socket.socket, inherited: list[socket.socket], confiner: Confiner, interpreter: Interpreter
+) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        for other in inherited:
+            other.close()
+        worker.work(channel, worker.receive_start(channel), confiner, interpreter)
+    finally:
+        os._exit(1)
+
+
+def _ended(pid: int) -> int:
+    """Kill a fork, if it still lives, and give its exit code."""
+    for kill in (os.killpg, os.kill):
+        with suppress(ProcessLookupError):
+            kill(pid, signal.SIGKILL)
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
 def main(policy: Policy, descriptor: int) -> NoReturn:
@@ -104,6 +163,7 @@ def main(policy: Policy, descriptor: int) -> NoReturn:
     server = _Server(policy, socket.socket(fileno=descriptor))
 
     def leave(*_: object) -> NoReturn:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         server.close()
         scratch.remove(Path(policy.root))
         os._exit(0)

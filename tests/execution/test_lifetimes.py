@@ -74,6 +74,21 @@ def test_a_stuck_notebook_holds_up_no_other_and_dies_with_its_worker(sandbox, ru
     eventually(lambda: is_gone(student))
 
 
+def test_runners_that_work_at_once_have_a_forker_each_which_holds_what_was_loaded():
+    job = Job({1: "import os, sys\na = os.getppid(), 'sympy' in sys.modules"}, ["a"])
+    with Sandbox(Confine.BEST_EFFORT) as sandbox, ThreadPoolExecutor() as pool:
+        runner = sandbox.runner()
+        stuck = pool.submit(runner.run, Job({1: STUCK}, []))
+        student, busy_forker = stuck_pids(runner.policy.root)
+        (forker, has_sympy), again = (values(runner.run(job))["a"] for _ in range(2))
+        assert forker != busy_forker and again == (forker, False) and not has_sympy
+        sandbox.preload(["sympy"])
+        assert values(runner.run(job))["a"][1]
+        os.kill(student, signal.SIGKILL)
+        stuck.result()
+        eventually(lambda: is_gone(forker) and is_gone(busy_forker))
+
+
 @pytest.mark.parametrize("how", ["fork", "fresh"])
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_nothing_outlives_the_next_run(tmp_path, monkeypatch, how, ending):
@@ -95,11 +110,11 @@ def test_a_sandbox_in_use_is_not_swept_up(run):
         assert values(run("a = 1")) == {"a": 1}
 
 
-def test_the_death_of_the_server_is_not_blamed_on_the_student():
+def test_the_death_of_a_forker_is_not_blamed_on_the_student():
     with Sandbox(Confine.BEST_EFFORT) as sandbox, ThreadPoolExecutor() as pool:
         running = pool.submit(sandbox.runner().run, Job({1: STUCK}, []))
-        _, server = stuck_pids(sandbox.runner().policy.root)
-        os.kill(server, signal.SIGKILL)
+        _, forker = stuck_pids(sandbox.runner().policy.root)
+        os.kill(forker, signal.SIGKILL)
         with pytest.raises(GraderError, match="Could not run"):
             running.result()
 

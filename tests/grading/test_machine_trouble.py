@@ -78,8 +78,12 @@ def test_waiting_for_a_processor_is_not_charged(disturbed):
 
 @pytest.mark.parametrize(
     "kill",
-    [psutil.Process.kill, lambda student: student.parent().kill()],
-    ids=["the notebook", "the server"],
+    [
+        psutil.Process.kill,
+        lambda student: student.parent().kill(),
+        lambda student: student.parents()[1].kill(),
+    ],
+    ids=["the notebook", "its forker", "the server"],
 )
 def test_a_run_that_is_killed_once_is_tried_again(disturbed, kill):
     result = disturbed(kill)
