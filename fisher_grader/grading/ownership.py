@@ -14,6 +14,8 @@ from fisher_grader.result import Mark, Result, Status
 from fisher_grader.variants import Variant, read_stamp
 
 _NUMBER = re.compile(r"-?\d[\d.]*")
+_TELLING_COUNT = 8
+"""Fewer numbers than this could stand in the same order by chance."""
 _RESTORE = "Put back the `# fisher-grader variant:` line from the first code cell of your handout."
 _NO_STAMP = "The notebook carries no variant"
 _JUDGED = (Status.CORRECT, Status.PARTIAL, Status.INCORRECT)
@@ -43,6 +45,8 @@ class Ownership:
             if getattr(getattr(answer.check, "on", None), "draw", None)
         }
         """The answers that differ from student to student."""
+        sources = (answer.check.data for exercise in assignment.exercises for answer in exercise.answers)
+        self._data = {data for data in sources if data and data.draw}
 
     def of(self, notebook: Notebook, ids: Sequence[str], *, in_class: bool) -> Owner:
         """`ids` are the student's, the likeliest first. Outside a class, they are only guesses."""
@@ -55,7 +59,7 @@ class Ownership:
 
         text = "".join(_squeezed(line) for cell in notebook.cells for line in cell.source.split("\n"))
         of_lesson = _share(self._lesson_lines, text)
-        if not assignment.personal and (of_lesson == 1 or not self._drawn):
+        if not assignment.personal and (of_lesson == 1 or not self._drawn or self._retypes_lesson(notebook)):
             return Owner(self._lesson)
         dealt = list(dict.fromkeys(self._dealt(ids)))
         shares = {variant: _share(self._lines(variant) - self._all_lesson_lines, text) for variant in dealt}
@@ -87,6 +91,22 @@ class Ownership:
         flags = (*result.flags, f"{_NO_STAMP}, and it is not clear whose numbers it was worked on.")
         return replace(result, answers=answers, flags=flags, score=Result.of("", answers).score)
 
+    def _retypes_lesson(self, notebook: Notebook) -> bool:
+        """Whether the code has the lesson's numbers in other spelling, under none of the handout's names.
+
+        `X = [(1, 1), (2, 1), ...]` holds the same numbers as `X_twelve = np.array([[1, 1], [2, 1], ...])`.
+        """
+        code = "\n".join(notebook.code.values())
+        names, _, values = zip(*(line.partition("=") for line in self._lesson_lines or "="), strict=True)
+        if set(names) & {_squeezed(line).partition("=")[0] for line in code.split("\n")}:
+            return False
+        runs = [_numbers(value) for value in values]
+        typed = _numbers(code)
+        return (
+            sum(run.count(" ") - 1 for run in runs if run in typed) >= _TELLING_COUNT
+            and _share(runs, typed) > 1 / 2
+        )
+
     def _dealt(self, ids: Sequence[str]) -> Iterator[Variant]:
         """What a handout holds today, and what it held if no numbers were drawn again."""
         for student in ids:
@@ -94,10 +114,7 @@ class Ownership:
             yield self._assignment.variant(student)
 
     def _lines(self, variant: Variant) -> set[str]:
-        exercises = {exercise.name: exercise for exercise in self._drawn.values()}.values()
-        return {
-            _squeezed(line) for exercise in exercises for line in exercise.setup_for(variant).splitlines()
-        }
+        return {_squeezed(line) for data in self._data for line in data.code(variant).splitlines()}
 
     @cached_property
     def _all_lesson_lines(self) -> set[str]:
@@ -113,6 +130,12 @@ class Ownership:
 def _squeezed(line: str) -> str:
     """The line without spaces or a comment. Its end is kept, so that `n = 1` is not found in `n = 12`."""
     return "".join(line.partition(" #")[0].split()) + "\n"
+
+
+def _numbers(code: str) -> str:
+    """The numbers in their order, with `1.0` as `1` and a space on both sides of each."""
+    found = (number.removesuffix(".0").rstrip(".") for number in _NUMBER.findall(code))
+    return f" {' '.join(found)} "
 
 
 def _share(lines: Collection[str], text: str) -> float:

@@ -7,6 +7,8 @@ import pytest
 
 from fisher_grader.assignment import load_assignment
 from fisher_grader.grading import Grader
+from fisher_grader.grading.ownership import Ownership
+from fisher_grader.notebook import read_notebook
 from fisher_grader.starter import starter_cells
 from fisher_grader.submission import Submission
 from tests.notebooks import code, markdown, notebook
@@ -90,6 +92,14 @@ def test_the_numbers_are_known_without_the_prompts_too(assignment, grader):
     cells = starter(assignment, "ada", lambda text: re.sub("# fisher.*", "", text))
     only_code = notebook(*(cell for cell in cells if cell["cell_type"] == "code"))
     assert grader.grade(Submission("ada", only_code)).variant == "ada"
+
+
+@pytest.mark.parametrize(("shift", "has_rivals"), [(0, False), (1, True)])
+def test_the_lessons_numbers_are_known_in_another_spelling(assignment, shift, has_rivals):
+    course = assignment.only(["twelve-points"])
+    points = course.exercises[0].answers[0].check.on.values(course.variant(None))[0] + shift
+    typed = read_notebook(notebook(f"points = {[tuple(map(float, point)) for point in points]}"))
+    assert bool(Ownership(course).of(typed, ["ada"], in_class=True).rivals) is has_rivals
 
 
 def test_a_bare_answer_on_the_students_own_numbers_is_no_zero(twice):
