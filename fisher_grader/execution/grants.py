@@ -28,6 +28,8 @@ _SYSTEM = (
     # A Python from Homebrew or MacPorts takes OpenSSL, SQLite and xz from packages of their own.
     *("/opt/homebrew/Cellar", "/usr/local/Cellar", "/home/linuxbrew/.linuxbrew/Cellar", "/opt/local/lib"),
 )
+_LIBRARY_DATA = ("share/xyzservices",)
+"""folium reads this as it loads. The rest of `share` stays closed: nbgrader keeps submissions there."""
 _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH")
 _COMPILED_LIBRARY = re.compile(r".+\.(dylib|so(\.\d\w*)*)")
 
@@ -51,7 +53,8 @@ def font_cache() -> Path:
 
 def readable_roots(libraries: Iterable[str]) -> list[Path]:
     prefixes = (Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
-    return _existing([*libraries, *prefixes, *_SYSTEM])
+    data = (Path(sys.prefix, folder) for folder in _LIBRARY_DATA)
+    return _existing([*libraries, *prefixes, *data, *_SYSTEM])
 
 
 def loader_paths() -> dict[str, list[Path]]:

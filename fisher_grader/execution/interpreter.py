@@ -92,6 +92,8 @@ class Interpreter:
         mishap = describe(error, self.is_own)
         if (origin := self._origin(error)) and origin.cause in (Cause.MISSING_LIBRARY, Cause.ELSEWHERE):
             return replace(mishap, cause=origin.cause, library=origin.library)
+        if origin and origin.cause is Cause.DENIED:
+            return replace(mishap, cause=origin.cause, detail=clip(f"rests on a line that {origin.detail}"))
         return mishap
 
     def is_own(self, frame: FrameType) -> bool:

@@ -1,14 +1,42 @@
 import json
+from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 
-from tests.notebooks import markdown
+from fisher_grader.checks.check import Judgement
+from fisher_grader.execution.job import Limits
+from fisher_grader.grading import Grader, judging
+from fisher_grader.result import Status
+from fisher_grader.submission import Submission
+from tests.notebooks import markdown, notebook
 
 
 def test_points_add_up_exactly(grade):
     result, _ = grade(*(f"seven_{name} = 7" for name in "abcdefghij"), "double = lambda x: 2 * x")
     assert b'"score":4,"max_score":5' in result.to_json()
     assert result.complete
+
+
+@pytest.mark.parametrize(("share", "score"), [(Fraction(2, 3), "0.66"), (Fraction(999, 1000), "0.99")])
+def test_part_marks_are_rounded_down(sevens, share, score):
+    worth_one = next(answer for answer in sevens.assignment.exercises[0].answers if answer.points == 1)
+    mark = judging.mark("sevens", worth_one, Judgement(Status.PARTIAL, "", share), None, "")
+    assert str(mark.score) == score
+
+
+def test_the_assignments_data_wins_over_a_students_file_of_the_same_name(sevens):
+    work = notebook("seven_a = open('given.txt').read()", "seven_b = open('own.txt').read()")
+    with Grader(replace(sevens.assignment, files={"given.txt": b"6"})) as grader:
+        result = grader.grade(Submission("ada", work, files={"given.txt": b"7", "own.txt": b"7"}))
+    assert [mark.status for mark in result.answers[:2]] == ["incorrect", "correct"]
+
+
+def test_a_cell_that_was_never_run_goes_to_a_person(sevens):
+    work = notebook("seven_a = 6", "import time\ntime.sleep(0.4)", "seven_b = 7")
+    with Grader(replace(sevens.assignment, limits=Limits(notebook_timeout_s=0.2))) as grader:
+        result = grader.grade(Submission("ada", work))
+    assert [mark.status for mark in result.answers[:3]] == ["incorrect", "review", "missing"]
 
 
 def test_the_json_has_the_documented_fields(grade):
@@ -115,6 +143,12 @@ def test_what_needs_a_download_goes_to_a_person(grade):
     _, marks = grade("import socket\nseven_a = socket.socket().fileno()", "seven_b = 6")
     assert (marks["seven_a"].status, marks["seven_a"].score) == ("review", 0)
     assert marks["seven_b"].status == "incorrect"
+
+
+def test_what_needs_a_library_that_was_refused_goes_to_a_person(sevens):
+    work = notebook("from online import *", "seven_a = seven()")
+    result = sevens.grade(Submission("ada", work, files={"online.py": b"import socket\nsocket.socket()"}))
+    assert result.answers[0].status == "review"
 
 
 def test_a_fault_in_a_check_goes_to_a_person_and_costs_nothing_else(grade):
