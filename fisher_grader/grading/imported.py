@@ -23,10 +23,10 @@ from fisher_grader.notebook import Cell, Notebook
 from fisher_grader.peers import Carried, Master, harness, verdicts
 from fisher_grader.peers.master import Question
 from fisher_grader.peers.schedule import FIRST_OF_OURS, WATCHED, Schedule, names_in
-from fisher_grader.peers.sheets import Sheet
+from fisher_grader.peers.sheets import Sheet, doubts
 from fisher_grader.result import Mark, Result, Status, Work, tidy
 from fisher_grader.spec import Answer, Exercise
-from fisher_grader.submission import Submission, listed
+from fisher_grader.submission import Submission
 from fisher_grader.variants import Variant
 
 _PLACES = Decimal("0.0001")
@@ -112,16 +112,15 @@ def _grade(
 
     result = ownership.settle(mark_on(specs, owner.variant), owner, mark_on)
     marks = (*result.answers, *marks_of(part, schedule, ran))
-    flags = [*owner.flags, *result.flags]
     is_short = any(not one.manual and one.status is not Status.CORRECT for one in marks)
-    if sheet.rivals and is_short:
-        flags.append(f"{sheet.name} was graded, but there is also {listed(sheet.rivals)}.")
-    return amended(result, answers=marks, flags=tuple(flags), spoiled=ran.spoiled and is_short)
+    flags = (*owner.flags, *result.flags, *(doubts(master, sheet) if is_short else ()))
+    return amended(result, answers=marks, flags=flags, spoiled=ran.spoiled and is_short)
 
 
 def _absent(part: Assignment, master: Master, sheet: Sheet, submission: Submission) -> Result:
     if sheet.problem:
-        return amended(ungraded(part, submission.student, sheet.problem, b""), graded=True)
+        contents = b"".join(submission.notebooks.values())
+        return ungraded(part, submission.student, sheet.problem, contents)
     note = f"{master.path} was not handed in."
     marks = (
         mark(exercise.name, answer, Judgement(Status.MISSING, note), None, digest(answer.name, note))

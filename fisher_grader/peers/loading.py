@@ -72,7 +72,7 @@ def load_masters(
         problems.append(
             f"{masters[0].path}: has neither a graded cell for nbgrader nor a question for Otter."
         )
-    # Otter's `files` may name the whole folder, or the master itself.
+    # Otter's `files` may name the master itself.
     files = {name: data for name, data in files.items() if name not in {*notebooks, "assignment.toml"}}
     return Masters(_with_distinct_names(masters), files, marking_files, files | marking_files | notebooks)
 
@@ -87,7 +87,7 @@ def load_master(path: Path, options: Options = _DEFAULTS) -> Master:
 
     try:
         cells, metadata = read_source(_read(path))
-        if is_otter(cells):
+        if is_otter(cells, has_metadata=is_nbgrader(cells)):
             return read_otter(path.name, cells, metadata, beside)
         if is_nbgrader(cells):
             cells = [*_frame(path.parent, options.header), *cells, *_frame(path.parent, options.footer)]

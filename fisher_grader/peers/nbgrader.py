@@ -97,7 +97,8 @@ def _role(cell: SourceCell) -> Role:
 def _place(cell: SourceCell, options: Options) -> Place:
     role = _role(cell)
     stub = options.code_stub if cell.kind == "code" else options.text_stub
-    solutions = region(cell, options.begin_solution, options.end_solution)
+    is_all_solution = role is Role.ANSWER and options.begin_solution not in cell.text
+    solutions = {} if is_all_solution else region(cell, options.begin_solution, options.end_solution)
     secrets = _secret_lines(cell, options)
     lines = []
     for number, line in enumerate(cell.lines, 1):
@@ -109,7 +110,7 @@ def _place(cell: SourceCell, options: Options) -> Place:
         raise Malformed(cell, f"it is a test cell, but has `{options.begin_solution}`.")
     # nbgrader can be told to allow a solution in a cell that has no metadata.
     role = Role.ANSWER if solutions else role
-    text = stub if role is Role.ANSWER and not solutions else "\n".join(lines)
+    text = stub if is_all_solution else "\n".join(lines)
     if not _flags(cell):
         return cell.place(text, role)
     settings = {key: value for key, value in _settings(cell).items() if key != "checksum"}

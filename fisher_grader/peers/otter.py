@@ -21,6 +21,7 @@ from fisher_grader.peers.otter_cells import (
 from fisher_grader.peers.source import Malformed, SourceCell
 
 _BOUNDARY = re.compile(r"\s*#\s*(begin|end)\s+(question|prompt|solution|tests)\b", re.IGNORECASE)
+_ONLY_RAW = re.compile(r"# (BEGIN|END) (QUESTION|TESTS) *$", re.MULTILINE)
 _SETTINGS = re.compile(r"\s*#\s*assignment\s+config", re.IGNORECASE)
 _IGNORED = re.compile(r"##?\s*ignore", re.IGNORECASE)
 _OLD_FORMAT = re.compile(r"^```\s*\nBEGIN (QUESTION|ASSIGNMENT)\b", re.MULTILINE)
@@ -40,12 +41,14 @@ _NOT_CARRIED = {
 }
 
 
-def is_otter(cells: Sequence[SourceCell]) -> bool:
+def is_otter(cells: Sequence[SourceCell], *, has_metadata: bool) -> bool:
+    """A notebook that moved to Otter may still have nbgrader's metadata, so a raw cell outweighs that."""
     for cell in cells:
         if cell.kind == "markdown" and _OLD_FORMAT.search(cell.text):
             advice = "Convert it with Otter 4: python -m otter.assign.v0.convert OLD.ipynb NEW.ipynb"
             raise Malformed(cell, f"this is the format that Otter gave up in version 5. {advice}")
-    return any(_boundary(part) for cell in cells for part in unfenced(cell))
+    parts = (part for cell in cells for part in unfenced(cell) if part.kind == "raw" or not has_metadata)
+    return any(block == "QUESTION" for _, block in filter(None, map(_boundary, parts)))
 
 
 def read_otter(
@@ -75,12 +78,10 @@ def read_otter(
 
 def _boundary(cell: SourceCell) -> tuple[str, str] | None:
     """In a code cell, `# BEGIN SOLUTION` opens some lines of that cell, and no block of cells."""
-    found = _BOUNDARY.match(cell.text)
-    if not found or (cell.kind != "raw" and found[2].lower() in ("solution", "prompt")):
-        return None
-    if cell.kind != "raw":
-        raise Malformed(cell, f"`{found[0].strip()}` must be in a raw cell.")
-    return found[1].upper(), found[2].upper()
+    if cell.kind != "raw" and (misplaced := _ONLY_RAW.match(cell.text)):
+        raise Malformed(cell, f"`{misplaced[0].strip()}` must be in a raw cell.")
+    found = _BOUNDARY.match(cell.text) if cell.kind == "raw" else None
+    return (found[1].upper(), found[2].upper()) if found else None
 
 
 class _Settings:
@@ -110,10 +111,12 @@ class _Settings:
 
     def paths(self, key: str) -> dict[str, str]:
         """Otter hands out the folder `../shared/data` as `data`."""
-        paths = map(PurePosixPath, self.names(key))
-        return {
-            path.name if path.is_absolute() or ".." in path.parts else str(path): str(path) for path in paths
-        }
+        found = {}
+        for path in map(PurePosixPath, self.names(key)):
+            if path.name in ("", ".."):
+                raise Malformed(self._cell, f"`{key}` names all of `{path}`, where the solutions are.")
+            found[path.name if path.is_absolute() or ".." in path.parts else str(path)] = str(path)
+        return found
 
     @property
     def seed_variable(self) -> str:

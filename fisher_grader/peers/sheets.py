@@ -1,13 +1,13 @@
 """Which of the notebooks that a student handed in answers which master."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fisher_grader.errors import GraderError
 from fisher_grader.notebook import Notebook, read_notebook
 from fisher_grader.peers.alignment import resemblance
 from fisher_grader.peers.master import Master
-from fisher_grader.submission import Submission, listed, stem
+from fisher_grader.submission import Submission, is_script, listed, stem
 
 _RECOGNISED = 0.25
 """The share of a handout's cells by which a renamed notebook is known. A shared header is less."""
@@ -43,6 +43,16 @@ def sheets_of(masters: Sequence[Master], submission: Submission) -> tuple[Sheet,
         problems = (sheet.problem for sheet in chosen if sheet.problem)
         raise GraderError(next(problems, f"There is no work on {listed([master.path for master in asked])}."))
     return chosen
+
+
+def doubts(master: Master, sheet: Sheet) -> Iterator[str]:
+    """Why lost points may mean only that the wrong notebook was graded."""
+    if sheet.rivals:
+        yield f"{sheet.name} was graded, but there is also {listed(sheet.rivals)}."
+    cells = sheet.notebook.cells if sheet.notebook else ()
+    # A script need keep none of the handout's cells.
+    if not is_script(sheet.name) and resemblance(master.places, cells) < _RECOGNISED:
+        yield f"The notebook has few of the cells of {master.path}. Is it another assignment's?"
 
 
 def _sheet(name: str, data: bytes, files: Mapping[str, bytes]) -> Sheet:

@@ -87,6 +87,13 @@ def test_tests_and_points_come_from_the_source(nbgrader, right, damage):
     assert mark.message.endswith("`assert double(2) == 4, 'Try two.'` failed: Try two.")
 
 
+def test_the_named_notebook_is_graded_and_a_doubt_about_it_is_flagged(nbgrader, handout, right):
+    both = {"hw.ipynb": notebook(*handout), "hw-Copy1.ipynb": notebook(*right), "notes.ipynb": notebook("1")}
+    result = nbgrader.grade(Submission("ada", notebooks=both))
+    assert (result.score, result.flags) == (0, ("hw.ipynb was graded, but there is also hw-Copy1.ipynb.",))
+    assert "another assignment's?" in nbgrader.grade(Submission("ada", notebook("y = 1"))).flags[0]
+
+
 def test_a_number_that_a_test_ends_on_is_its_mark(nbgrader, right):
     assert scores(nbgrader, changed(right, "base * 2", "base * 3")) == [2, 1, 0.25]
 
