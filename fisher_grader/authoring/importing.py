@@ -124,15 +124,15 @@ def shortfalls(grader: Grader) -> Iterator[str]:
 def _masters(source: Path, options: Options) -> list[Master]:
     """nbgrader releases every notebook of the folder. Beside an Otter master, another is no part of it."""
     paths = sorted(source.glob("[!.]*.ipynb")) if source.is_dir() else [source]
-    if not paths:
-        inside = {path.parent.relative_to(source).as_posix() for path in source.glob("[!.]*/[!.]*.ipynb")}
-        inside |= {path.parent.relative_to(source).as_posix() for path in source.glob("source/*/*.ipynb")}
-        advice = f" Name one assignment's folder: {listed(inside)}." if inside else ""
-        raise GraderError(f"There is no notebook in {source}.{advice}")
     masters = [load_master(path, options) for path in paths]
     asking = [master for master in masters if master.questions]
     if not asking:
-        raise GraderError(f"{source.name} {_NEITHER}")
+        below = (
+            path for pattern in ("[!.]*/*.ipynb", "source/[!.]*/*.ipynb") for path in source.glob(pattern)
+        )
+        inside = {path.parent.relative_to(source).as_posix() for path in below} - {"source"}
+        advice = f" Name one assignment's folder: {listed(inside)}." if inside else ""
+        raise GraderError(f"{source.name} {_NEITHER}{advice}")
     return masters if any(master.peer == "nbgrader" for master in asking) else asking
 
 

@@ -32,7 +32,7 @@ def import_command(source: Path, folder: Path) -> None:
         print_lines([Line(f"{master.path}: {'; '.join(parts) or 'no questions'}.")])
     with Grader(assignment) as grader:
         failing = list(shortfalls(grader))
-    if not failing:
+    if not failing and any(one.tests for master in assignment.masters for one in master.questions):
         print_lines([Line("The solution passes every test.", labels=(("✓ ", Style.GREEN),))])
     if omissions or failing:
         print_lines([Line(), Line("Not carried over:", Style.BOLD)])

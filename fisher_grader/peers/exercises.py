@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.peers.master import Master, Question
@@ -30,15 +30,21 @@ class _ByHand(Carried):
     manual = True
 
 
-def exercises(masters: Iterable[Master]) -> tuple[Exercise, ...]:
+def exercises(masters: Sequence[Master]) -> tuple[Exercise, ...]:
     """Those questions that no spec has taken over."""
+    return tuple(one for master in masters for one in exercises_of(master, is_alone=len(masters) == 1))
+
+
+def exercises_of(master: Master, *, is_alone: bool) -> list[Exercise]:
+    """Among several notebooks, each may have a "Part A", so a title starts with its notebook's name."""
     groups: dict[str, list[Question]] = defaultdict(list)
-    for question in (question for master in masters for question in master.questions if not question.spec):
+    for question in (question for question in master.questions if not question.spec):
         groups[question.exercise].append(question)
-    return tuple(_exercise(name, questions) for name, questions in groups.items())
+    prefix = "" if is_alone else f"{master.path.removesuffix('.ipynb')}: "
+    return [_exercise(name, prefix, questions) for name, questions in groups.items()]
 
 
-def _exercise(name: str, questions: list[Question]) -> Exercise:
+def _exercise(name: str, prefix: str, questions: list[Question]) -> Exercise:
     """The title is the last heading above the question, and the prompt is what follows that."""
     title, prompt = name, questions[0].prompt
     for heading in list(_HEADING.finditer(prompt))[-1:]:
@@ -50,4 +56,4 @@ def _exercise(name: str, questions: list[Question]) -> Exercise:
         else Answer(question.name, question.points, "Marked by its tests.", Carried(question))
         for question in questions
     )
-    return Exercise(title, "medium", prompt.strip(), answers, name=name)
+    return Exercise(prefix + title, "medium", prompt.strip(), answers, name=name)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fisher_grader.checks.record import Rule, is_text
 from fisher_grader.errors import GraderError
-from fisher_grader.peers.exercises import exercises
+from fisher_grader.peers.exercises import exercises_of
 from fisher_grader.peers.master import Master
 from fisher_grader.peers.nbgrader import Options, is_nbgrader, read_nbgrader
 from fisher_grader.peers.otter import is_otter, read_otter
@@ -37,7 +37,10 @@ class Masters:
     @property
     def exercises(self) -> list[tuple[str, Exercise]]:
         """Each with its notebook's name."""
-        return [(master.path, exercise) for master in self.masters for exercise in exercises([master])]
+        is_alone = len(self.masters) == 1
+        return [
+            (master.path, one) for master in self.masters for one in exercises_of(master, is_alone=is_alone)
+        ]
 
 
 def option_problems(table: object) -> Iterator[Rule]:

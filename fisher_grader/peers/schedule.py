@@ -17,11 +17,11 @@ FIRST_OF_OURS = 100_000
 WATCHED = "_watched_tests"
 """The variable that holds what `harness.Watch` saw."""
 _HARNESS = "__import__('_harness')"
-_OTTERS_OWN = re.compile(
+_CLOSING = re.compile(
     r"## Submission Make sure you have run all|--- To double-check your work"
-    r"|(# Save your notebook first.*)?grader\.(export|check_all)\("
+    r"|(# Save your notebook first.*)?grader\.(export|check_all)\(|from fisher_grader import check"
 )
-"""The cells that Otter adds at the end of its handout."""
+"""The cells that Otter, or we, add at the end of a handout."""
 
 
 @cache
@@ -66,8 +66,8 @@ class Schedule:
             indices |= {index for index in own if index is not None and not self._is_untouched(index)}
             indices |= set(self._alignment.gap(at)) - self._places.keys()
         cells = (self._given.cells[index] for index in sorted(indices))
-        written = (cell for cell in cells if plain(cell.source) or cell.pictures)
-        return [cell for cell in written if not _OTTERS_OWN.match(plain(cell.source))]
+        written = (cell for cell in cells if plain(cell.source) and PROMPT_COMMENT not in cell.source)
+        return [cell for cell in written if not _CLOSING.match(plain(cell.source))]
 
     def is_blank(self, question: Question) -> bool:
         """Whether its answer cells are all there, and as they were handed out."""

@@ -18,8 +18,19 @@ from fisher_grader.peers.schedule import FIRST_OF_OURS, WATCHED, Schedule, Trial
 
 _SHELL_COMMAND = re.compile(r"\s*(!|%pip\b)")
 """It is not run in marking. In nbgrader it cannot fail a test cell, and so it does not here."""
-_OUR_FRAME = re.compile(rf"^Cell \d{{{len(str(FIRST_OF_OURS))}}}, line \d+\n.*\n?", re.MULTILINE)
-_QUOTING = (Cause.EXCEPTION, Cause.ELSEWHERE, Cause.MISSING_LIBRARY, Cause.DENIED)
+_FRAME = re.compile(r"^(.+), line \d+\n.*\n?", re.MULTILINE)
+_SAFE_DETAIL = re.compile(r"name '(\w+)' is not defined|timed out after [\d.]{1,7} s")
+_BARE_DETAILS = {
+    Cause.TIMEOUT: "timed out",
+    Cause.MEMORY: "ran out of memory",
+    Cause.DISK: "ran out of disk space",
+    Cause.CRASH: "crashed",
+    Cause.DENIED: "needed a file, a process or the network, which marking does not allow",
+    Cause.NOT_RUN: "was not run, for lack of time",
+    Cause.ELSEWHERE: "the message is kept back",
+    Cause.CAPPED: "needed more memory than the grading machine has",
+    Cause.MACHINE: "met a fault of the grading machine",
+}
 
 
 @dataclass(frozen=True)
@@ -42,22 +53,28 @@ def worth(test: Test) -> Fraction:
 def discreet(schedule: Schedule, run: Run) -> Run:
     """The run, with all that could quote a hidden test taken out of its failures."""
     order = {cell: position for position, cell in enumerate(schedule.cells)}
-    trials = (trial for rounds in schedule.rounds.values() for trials in rounds for trial in trials)
+    trials = [trial for rounds in schedule.rounds.values() for one in rounds for trial in one]
     first = min((order[trial.cell] for trial in trials if trial.test.hidden_lines), default=len(order))
     known = names_in("\n".join([*schedule.notebook.code.values(), *(p.text for p in schedule.master.places)]))
     known |= {name for name in vars(builtins) if name.endswith("Error")} | {"LinAlgError"}
+    imported = known | {name for trial in trials for name in _imports(trial.test.code)}
+
+    def frame(found: re.Match[str]) -> str:
+        is_test = (
+            found[1].startswith("Cell ") and found[1][5:].isdigit() and int(found[1][5:]) > FIRST_OF_OURS
+        )
+        return "" if is_test or found[1].startswith(tuple(schedule.master.marking_files)) else found[0]
 
     def shown(failure: Failure) -> Failure:
-        failure = replace(failure, frames=_OUR_FRAME.sub("", failure.frames))
-        if order.get(failure.cell or 0, len(order)) < first or failure.cause not in _QUOTING:
+        failure = replace(failure, frames=_FRAME.sub(frame, failure.frames))
+        if order.get(failure.cell or 0, len(order)) < first or first == len(order):
             return failure
-        undefined = re.fullmatch(r"name '(\w+)' is not defined", failure.detail)
-        detail = "asked for something that marking does not allow" if failure.cause is Cause.DENIED else ""
-        imported = known | {name for code in schedule.readable.values() for name in _imports(code)}
+        safe = _SAFE_DETAIL.fullmatch(failure.detail)
+        is_safe = safe and (safe[1] is None or safe[1] in known)
         return replace(
             failure,
             kind=failure.kind if failure.kind in known or not failure.kind else "an error",
-            detail=failure.detail if undefined and undefined[1] in known else detail,
+            detail=failure.detail if is_safe else _BARE_DETAILS.get(failure.cause, ""),
             library=failure.library if names_in(failure.library) <= imported else "a library",
         )
 

@@ -102,7 +102,8 @@ def test_feedback_never_quotes_a_hidden_test(nbgrader, right):
     cells = changed(right, "return 2 * n", "global seen\n    seen = n\n    assert n < 9, n\n    return 2 * n")
     result = nbgrader.grade(Submission("ada", notebook(*cells, "raise ValueError(seen)")))
     assert result.answers[0].message == "A hidden test failed."
-    assert b"7919" not in result.to_json()
+    disguised = nbgrader.grade(Submission("ada", notebook(*cells, "raise OSError(5, seen)")))
+    assert b"7919" not in result.to_json() + disguised.to_json()
 
 
 @pytest.mark.parametrize(
