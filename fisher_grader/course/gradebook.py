@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, dataclass
 from decimal import Decimal
+from itertools import starmap
 from typing import NamedTuple
 
 import msgspec
@@ -15,11 +16,11 @@ from msgspec.structs import replace
 from fisher_grader.course.copies import Copies, Copy
 from fisher_grader.course.database import LISTED, to_json
 from fisher_grader.course.lateness import STALE_TIME
-from fisher_grader.course.records import OUTDATED, TOTAL, Entry, Row, Settings, Student, Tally
+from fisher_grader.course.records import OUTDATED, TOTAL, Entry, Route, Row, Settings, Student, Tally
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.wording import Wording
-from fisher_grader.result import Result, Status
+from fisher_grader.result import Mark, Result, Status, total
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,43 @@ class Gradebook(Copies):
         with self.writing():
             self._set_settled(student, [])
 
+    # Routes
+
+    def routes(self, answer: str | None = None) -> list[Route]:
+        found = self._query("SELECT id, answer, student, text, marker FROM routes ORDER BY id")
+        return [route for route in starmap(Route, found) if answer in (None, route.answer)]
+
+    def add_route(self, answer: str, student: str, text: str, marker: str) -> None:
+        self._query("INSERT INTO routes VALUES (NULL, ?, ?, ?, ?)", answer, student, text, marker)
+
+    def remove_route(self, answer: str, number: int) -> list[str]:
+        """Puts back every mark that this answer's routes gave, and returns whose they are."""
+        with self.writing():
+            if number not in (route.number for route in self.routes(answer)):
+                raise GraderError("This route has been taken back already.")
+            before = dict(self._query("SELECT student, mark FROM before_routes WHERE answer = ?", answer))
+            for student, mark in before.items():
+                self._replace_mark(student, msgspec.json.decode(mark, type=Mark))
+            self._query("DELETE FROM before_routes WHERE answer = ?", answer)
+            self._query("DELETE FROM routes WHERE id = ?", number)
+        return list(before)
+
+    def mark_by_route(self, marks: Mapping[str, Mark]) -> None:
+        with self.writing():
+            for student, mark in marks.items():
+                before = self._replace_mark(student, mark)
+                self._query("INSERT INTO before_routes VALUES (?, ?, ?)", student, mark.name, to_json(before))
+
+    def _replace_mark(self, student: str, mark: Mark) -> Mark:
+        """Returns the automatic mark that it takes the place of."""
+        result = self.automatic(student)
+        marks = tuple(mark if old.name == mark.name else old for old in result.answers)
+        score = total(one.score for one in marks)
+        self._store(student, self.source(student), replace(result, answers=marks, score=score))
+        self._query("UPDATE students SET score = ? WHERE id = ?", str(score), student)
+        self.touch([student])
+        return next(old for old in result.answers if old.name == mark.name)
+
     # Grading
 
     def configure(self, settings: Settings) -> None:
@@ -252,7 +290,8 @@ class Gradebook(Copies):
     def remove(self, students: Collection[str]) -> None:
         """Forget these students' automatic results, and any wording or copy that nobody has now."""
         with self.writing():
-            for table, column in ("students", "id"), ("results", "student"), ("answers", "student"):
+            for table in "students", "results", "answers", "before_routes":
+                column = "id" if table == "students" else "student"
                 self._query(f"DELETE FROM {table} WHERE {column} {LISTED}", to_json(list(students)))
             self._query("DELETE FROM wordings WHERE id NOT IN (SELECT wording FROM students)")
             self._drop_unused_copies()
@@ -296,13 +335,19 @@ class Gradebook(Copies):
                    wording = '', revision = revision + 1""",
             (student.id, to_json(student), *astuple(source), *scores, to_json(flags)),
         )
-        brief = [replace(mark, steps=(), work=None, traceback="", figure=None) for mark in result.answers]
+        self._query("DELETE FROM before_routes WHERE student = ?", student.id)
+        self._store(student.id, source, result)
+
+    def _store(self, student: str, source: Source, result: Result) -> None:
+        brief = [
+            replace(mark, steps=(), work=None, traceback="", figure=None, given="") for mark in result.answers
+        ]
         self._db.execute(
             "REPLACE INTO results VALUES (?, ?, ?)",
-            (student.id, replace(result, answers=tuple(brief)).to_json(), result.to_json()),
+            (student, replace(result, answers=tuple(brief)).to_json(), result.to_json()),
         )
-        self._db.execute("DELETE FROM answers WHERE student = ?", (student.id,))
-        whole = f"{source.digest} {student.id}"
+        self._db.execute("DELETE FROM answers WHERE student = ?", (student,))
+        whole = f"{source.digest} {student}"
         marks = [
             (m.name, m.digest or whole, m.status, str(m.score), str(m.max_score)) for m in result.answers
         ]
@@ -310,7 +355,7 @@ class Gradebook(Copies):
             marks.append((TOTAL, marks[0][1], Status.REVIEW, "0", str(result.max_score)))
         self._db.executemany(
             "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(student.id, *m, result.graded) for m in marks],
+            [(student, *m, result.graded) for m in marks],
         )
 
     def _same_work(self, student: str, source: Source, result: Result) -> bool:

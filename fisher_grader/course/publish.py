@@ -118,7 +118,7 @@ def _standing(row: Row) -> Standing:
         deadline=row.deadline,
         changed=row.changed,
         settled=not row.flags,
-        as_a_whole=row.as_a_whole,
+        as_a_whole=row.as_a_whole and not row.flags,
         remark=comments.get(TOTAL, ""),
     )
 

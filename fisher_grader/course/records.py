@@ -137,6 +137,16 @@ class Change(msgspec.Struct, frozen=True):
     replaced: ManualMark | None
 
 
+class Route(msgspec.Struct, frozen=True):
+    """A student's derivation that a marker has accepted as a further solution."""
+
+    number: int
+    answer: str
+    student: str
+    text: str
+    marker: str
+
+
 class Entry(msgspec.Struct, frozen=True):
     """One student's answer: its automatic mark, and any manual one."""
 

@@ -37,6 +37,7 @@ class Replayer:
         self._thread.shutdown(wait=False, cancel_futures=True)
         self._stack.close()
         self._thread.shutdown()
+        self._stack.close()  # The sandbox may have been starting.
 
     def outputs(self, student: str) -> Outputs:
         """They are kept in the gradebook, so a notebook runs once however often it is opened."""

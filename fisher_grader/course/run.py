@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace as amended
 
 from fisher_grader.assignment import Assignment
-from fisher_grader.course import enrolment, specs
+from fisher_grader.course import enrolment, routes, specs
 from fisher_grader.course.copies import Copier
 from fisher_grader.course.enrolment import Known, flagged
 from fisher_grader.course.folders import Clues
@@ -131,6 +131,7 @@ def grade_class(
                 f"the results of {counted(len(lost), 'student')} with it all the same, add --same-assignment."
             )
         run.finish(unanswered)
+        routes.mark_again(book, course)
         book.configure(settings)
         if figures:
             stack.enter_context(Replayer(book, confine)).draw_all()

@@ -48,6 +48,12 @@ _FORMAT_2 = (
     "CREATE TABLE copies (student TEXT PRIMARY KEY, key TEXT NOT NULL, copy TEXT NOT NULL)",
     "CREATE TABLE contents (id TEXT PRIMARY KEY, data BLOB NOT NULL)",
     "CREATE TABLE outputs (key TEXT PRIMARY KEY, outputs BLOB NOT NULL)",
+    """CREATE TABLE routes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, answer TEXT NOT NULL, student TEXT NOT NULL, text TEXT NOT NULL,
+        marker TEXT NOT NULL)""",
+    # Each mark that a route has replaced, as it was graded.
+    """CREATE TABLE before_routes (
+        student TEXT, answer TEXT, mark TEXT NOT NULL, PRIMARY KEY (student, answer))""",
 )
 
 FORMATS = (_FORMAT_1, _FORMAT_2)

@@ -8,6 +8,7 @@ import msgspec
 from flask import url_for
 from flask.typing import ResponseReturnValue
 
+from fisher_grader.course import routes
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.templating import points
 from fisher_grader.review.queue import Pile, Queue, version_of
@@ -41,6 +42,13 @@ class _Decision(msgspec.Struct, frozen=True):
     """The version of the others who have this mark and comment, if theirs is to change too."""
 
 
+class _RouteDecision(msgspec.Struct, frozen=True):
+    seen: str = ""
+    """The digest of the answer to accept."""
+    take_back: int = 0
+    """The number of a route."""
+
+
 @dataclass(frozen=True)
 class Answers:
     site: Site
@@ -69,6 +77,8 @@ class Answers:
             prompt=wording.prompts.get(mark.exercise, ""),
             pile=pile,
             history=history,
+            may_be_route=pile.top.waiting and routes.may_be_route(mark),
+            routes=book.routes(place.answer),
             colleague=next((taken[one] for one in pile.students if one in taken), None),
             sharers=sum(len(other.entries) for other in sharers),
             sharers_version=version_of(sharers),
@@ -101,6 +111,18 @@ class Answers:
         return self.site.done(
             f"Saved {what} for {_whom(piles)} in {place.answer}.{aside}", place.address, onward
         )
+
+    def decide_route(self) -> ResponseReturnValue:
+        book, place, decision = self.site.book, asked(Place), posted(_RouteDecision)
+        if decision.take_back:
+            undone = counted(len(routes.take_back(book, place.answer, decision.take_back)), "answer")
+            return self.site.done(
+                f"Took back the route, and the mark of {undone}.", place.address, place.address
+            )
+        correct = routes.accept(book, place.answer, place.student, decision.seen, self.site.visitor.name)
+        onward, aside = self._after(place, Queue(book, place.answer))
+        message = f"Accepted the route, which makes {counted(len(correct), 'answer')} correct.{aside}"
+        return self.site.done(message, place.address, onward)
 
     def _give(self, pile: Pile, score: Decimal | None, comment: str) -> None:
         """Passing a mark with Enter leaves it under the name of whoever gave it."""

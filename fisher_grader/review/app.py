@@ -32,6 +32,7 @@ def create_app(
     app.post(f"/{token}/student")(students.settle)
     app.get(f"/{token}/answer")(answers.answer)
     app.post(f"/{token}/answer")(answers.decide)
+    app.post(f"/{token}/route")(answers.decide_route)
     app.get(f"/{token}/notebook")(work.notebook)
     app.get(f"/{token}/alike")(work.alike)
     app.get(f"/{token}/pair")(work.pair)

@@ -87,8 +87,9 @@ def comment(markdown: str) -> Markup:
 def listing(source: str, picked: Collection[int] = ()) -> Markup:
     """Numbered lines, with some picked out, counting from 1. Copying the text leaves the numbers behind."""
     lines = str(escape(source.rstrip())).split("\n")
-    tags = ["mark" if number in picked else "span" for number in range(1, len(lines) + 1)]
-    numbered = "".join(f"<{tag}>{line}\n</{tag}>" for tag, line in zip(tags, lines, strict=True))
+    numbered = "".join(
+        [f"<mark>{line}\n</mark>" if n in picked else f"<span>{line}\n</span>" for n, line in enumerate(lines, 1)]
+    )
     return Markup(f'<pre class="fg-listing">{numbered}</pre>')
 
 

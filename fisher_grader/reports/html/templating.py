@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from fisher_grader.reports.html import figures, markup, messages, steps
 from fisher_grader.reports.terminal.results import headline, outlook
-from fisher_grader.result import Status, StepVerdict, tidy
+from fisher_grader.result import Mark, Status, StepVerdict, tidy
 
 _HERE = Path(__file__).parent
 
@@ -62,10 +62,12 @@ def environment(*folders: Path) -> Environment:
         listing=markup.listing,
         markdown=markup.to_html,
         message=messages.message,
+        or_plain=or_plain,
         outlook=outlook,
         output=markup.output,
         points=points,
         sign=sign,
+        status_sign=status_sign,
         summary=steps.summary,
     )
     return templates
@@ -91,9 +93,26 @@ def points(score: Decimal) -> str:
     return str(tidy(score))
 
 
+def or_plain(typeset: Markup, plain: str, saved: bool) -> Markup:
+    """Jupyter strips styles and MathML from a `saved` output that is not trusted. Then the text shows."""
+    if not (saved and "<math" in typeset):
+        return typeset
+    return Markup(
+        '<span class="fg-typeset" style="display: none" hidden>{}</span>'
+        '<span class="fg-plain" style="white-space: pre-wrap">{}</span>'
+    ).format(typeset, plain)
+
+
+def status_sign(mark: Mark) -> Markup:
+    return _sign(Status.REVIEW, "~", "Passes the self-check") if mark.pending else sign(mark.status)
+
+
 @cache
 def sign(outcome: Status | StepVerdict) -> Markup:
-    glyph, words = SIGNS[outcome]
+    return _sign(outcome, *SIGNS[outcome])
+
+
+def _sign(outcome: Status | StepVerdict, glyph: str, words: str) -> Markup:
     return Markup(
         f'<span class="fg-sign fg-{outcome}" role="img" aria-label="{words}" title="{words}">{glyph}</span>'
     )

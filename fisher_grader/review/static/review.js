@@ -60,7 +60,7 @@ function send(form, extra) {
     if (!response.ok) throw new Error(response.status < 404 ? await response.text() : response.statusText);
     const outcome = await response.json();
     // A draft that was set aside is kept while the mark that it would replace is only passed over.
-    if (unsaved()) sessionStorage.removeItem(form.dataset.draft);
+    if (form === decision && unsaved()) sessionStorage.removeItem(form.dataset.draft);
     await show(outcome.onward).catch(() => (typedAhead = []));
     announce(outcome.message, outcome.back);
   };
@@ -84,7 +84,7 @@ function restoreDraft() {
   const draft = JSON.parse(sessionStorage.getItem(decision.dataset.draft));
   if (draft?.version === decision.elements.version.value) {
     [points.value, comment.value] = draft.typed;
-    one(".error").textContent = "You typed this earlier. It is not saved yet.";
+    one("#decision .error").textContent = "You typed this earlier. It is not saved yet.";
   } else if (draft) {
     [one("#draft b").textContent, one("#draft q").textContent] = draft.typed;
     one("#draft [data-fill]").dataset.fill = JSON.stringify(draft.typed);
@@ -234,7 +234,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("reset", (event) => {
   event.preventDefault();
-  one(".error").textContent = "";
+  one("#decision .error").textContent = "";
   one("#draft").hidden = true;
   fill([points.defaultValue, comment.defaultValue]);
 });
