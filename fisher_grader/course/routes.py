@@ -87,7 +87,7 @@ def _mark_again(book: Gradebook, assignment: Assignment, answer: str) -> list[st
         if entry.status is Status.REVIEW and may_be_route(mark := _mark_of(book, entry.student, answer)):
             assert mark.work is not None
             alike[mark.work.source][entry.student] = mark
-    correct = {}
+    correct: dict[str, Mark] = {}
     for source, marks in alike.items():
         if (now := taught.judge(Given(source), variant)).status is Status.CORRECT:
             correct |= {

@@ -48,9 +48,25 @@ def test_a_step_that_was_not_read_is_typeset_only_if_it_is_tex():
 
 
 def test_a_sign_inside_a_sum_does_not_split_the_step():
-    page = derivation(Step(2, "", StepVerdict.TRUE, latex=r"\sum_{k=1}^K a_k = 0"))
+    page = derivation(Step(2, r"\sum_{k=1}^K a_k = 0", StepVerdict.TRUE, latex="a_1 + a_2 = 0"))
     assert len(page.find("math")) == 2
     assert "∑k=1Kak=0" in page.text
+
+
+@pytest.mark.parametrize(
+    ("text", "latex", "verdict", "shown"),
+    [
+        (r"D \cdot 2 (w \cdot d) = 1", r"D (2) (w^\top d) = 1", "true", "D·2(w·d)=1"),
+        (r"w^T d \cdot 2 = 1", r"w^\top d (2) = 1", "false", "wTd·2=1"),
+        ("a/b c = 1", r"\frac{a}{b c} = 1", "false", "a/bc=1 Read as abc=1"),
+    ],
+)
+def test_a_step_is_set_as_written_and_our_reading_given_only_where_it_matters(text, latex, verdict, shown):
+    assert (
+        derivation(Step(2, text, StepVerdict(verdict), latex=latex))
+        .text.replace("⋅", "·")
+        .endswith(f" {shown}")
+    )
 
 
 def test_a_step_that_cannot_be_typeset_is_shown_as_written():

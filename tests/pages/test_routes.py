@@ -14,7 +14,7 @@ from fisher_grader.checks import Derivation
 from fisher_grader.spec import Answer, Exercise
 
 scale = Derivation(
-    symbols={"w": "vector", "d": "vector", "S": "spd", "c": "nonzero"},
+    symbols={"w": "vector", "d": "vector", "S": "positive definite", "c": "nonzero"},
     givens=[r"J(w) = \frac{(w^T d)^2}{w^T S w}"],
     goal="J(cw) = J(w)",
     solution=r"$J(cw) = \frac{(c w^T d)^2}{(cw)^T S (cw)} = \frac{c^2 (w^T d)^2}{c^2 w^T S w} = J(w)$",
@@ -33,9 +33,16 @@ def proof(text, *more):
 @pytest.fixture
 def out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    works = {"ada": proof(ROUTE), "bob": proof(REWORDED), "cy": proof(REWORDED), "dee": proof(ROUTE, "But no.")}
+    works = {
+        "ada": proof(ROUTE),
+        "bob": proof(REWORDED),
+        "cy": proof(REWORDED),
+        "dee": proof(ROUTE, "But no."),
+    }
     lay_out(tmp_path, {f"class/{name}.ipynb": work for name, work in works.items()})
-    lay_out(tmp_path, {"spec/assignment.toml": 'secret = "only for these tests to use"', "spec/scale.py": SPEC})
+    lay_out(
+        tmp_path, {"spec/assignment.toml": 'secret = "only for these tests to use"', "spec/scale.py": SPEC}
+    )
     out = Folder(tmp_path / "out", tmp_path / "spec")
     out.grade("class", "--jobs=1")
     return out
@@ -65,7 +72,10 @@ def test_a_route_marks_those_who_wait_outlasts_grading_and_can_be_taken_back(out
         assert "The route of ada, accepted by Kim" in Page(client.get("/token/answer?answer=scale").text).text
 
         [route] = book.routes()
-        assert [client.post(POST + "ada", json={"take_back": route.number}).status_code for _ in "12"] == [200, 400]
+        assert [client.post(POST + "ada", json={"take_back": route.number}).status_code for _ in "12"] == [
+            200,
+            400,
+        ]
         assert (finals(), book.automatic("bob")) == ({"cy": 1}, graded)
         out.edit("2, ", "3, ", "scale.py")
         assert "has been edited" in accept("ada").text

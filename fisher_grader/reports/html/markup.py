@@ -88,7 +88,10 @@ def listing(source: str, picked: Collection[int] = ()) -> Markup:
     """Numbered lines, with some picked out, counting from 1. Copying the text leaves the numbers behind."""
     lines = str(escape(source.rstrip())).split("\n")
     numbered = "".join(
-        [f"<mark>{line}\n</mark>" if n in picked else f"<span>{line}\n</span>" for n, line in enumerate(lines, 1)]
+        [
+            f"<mark>{line}\n</mark>" if n in picked else f"<span>{line}\n</span>"
+            for n, line in enumerate(lines, 1)
+        ]
     )
     return Markup(f'<pre class="fg-listing">{numbered}</pre>')
 

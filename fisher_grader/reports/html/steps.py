@@ -1,4 +1,4 @@
-"""The steps of a derivation, set out as they would be on paper."""
+"""The steps of a derivation, set out as the student wrote them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,17 @@ _SIGNS = frozenset(spelling for spelling, mark in MARKS.items() if mark in SIGNS
 _OPENING = {"{", "(", "[", r"\begin", r"\left"}
 _CLOSING = {"}", ")", "]", r"\end", r"\right"}
 _LOOKS_LIKE_CODE = re.compile(r"[@*!%]|\^[-(]|[A-Za-z]{2}[_(]|[A-Za-z]{3}")
+_ONLY_STYLE = re.compile(
+    r"\\(?:left|right|[bB]igg?[lr]?|cdot|times|math[a-z]+|bm|boldsymbol|[,;:! ])|[\s{}()*@]"
+)
+_SAME_SIGNS = {
+    r"\top": "T",
+    r"\intercal": "T",
+    ".T": "^T",
+    "ᵀ": "^T",
+    r"\dfrac": r"\frac",
+    r"\tfrac": r"\frac",
+}
 
 
 def summary(mark: Mark) -> str:
@@ -32,7 +43,7 @@ def formulas(steps: Sequence[Step]) -> Iterator[Markup]:
     previous = None
     for step in steps:
         is_tex = "\\" in step.text or not _LOOKS_LIKE_CODE.search(step.text)
-        left, sign, right = _sides(step.latex or (step.text if is_tex else ""))
+        left, sign, right = _sides(step.text if is_tex else "")
         goes_on = left == previous and bool(sign) and step.verdict is not StepVerdict.FALSE
         formula = _typeset(f"{'' if goes_on else left} {sign} {right}".strip())
         previous = right if formula else None
@@ -40,6 +51,21 @@ def formulas(steps: Sequence[Step]) -> Iterator[Markup]:
             yield as_source(step.text)
         else:
             yield Markup('<span class="fg-indent"></span>') + formula if goes_on else formula
+
+
+def reading(step: Step) -> Markup:
+    """How the step was understood, where that may be why it is not ticked.
+
+    A false `a/bc = 1` gets its reading. A true one does not, nor `w^T d = 1`, which reads as it stands.
+    """
+    matters = step.verdict in (StepVerdict.FALSE, StepVerdict.UNDECIDED)
+    return _typeset(step.latex) if matters and _bare(step.latex) != _bare(step.text) else Markup()
+
+
+def _bare(tex: str) -> str:
+    for spelling, usual in _SAME_SIGNS.items():
+        tex = tex.replace(spelling, usual)
+    return _ONLY_STYLE.sub("", tex)
 
 
 @lru_cache(maxsize=2048)

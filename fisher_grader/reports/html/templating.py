@@ -66,6 +66,7 @@ def environment(*folders: Path) -> Environment:
         outlook=outlook,
         output=markup.output,
         points=points,
+        reading=steps.reading,
         sign=sign,
         status_sign=status_sign,
         summary=steps.summary,
