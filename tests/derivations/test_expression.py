@@ -61,7 +61,7 @@ def test_a_known_mistake_is_named(answer, mistake):
 def test_a_counterexample_gives_nothing_of_the_expected_formula():
     judgement = judge("grad_J", "S_W^{-1} d")
     assert (judgement.status, judgement.mistake) == ("incorrect", None)
-    assert judgement.message.endswith("yours is (2/3, -1/3), and that is not the true value.")
+    assert judgement.message.endswith("yours is (1/8, 3/16), and that is not the true value.")
     assert "ᵀ" not in judgement.message
 
 

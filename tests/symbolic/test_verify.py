@@ -32,7 +32,7 @@ def test_a_setting_may_be_given_on_the_command_line():
     setting = ["--let", "X: matrix(n, p)", "--let", "u, w: vector(p)", "--index", "j, k: p"]
     setting += ["--given", "G = X^T X", "--assume", "u^T u = 1"]
     assert verify(r"\sum_j u_j^2 + w^T G w \ge 1", *setting).exit_code == 0
-    assert "X were square" in verify("X G^{-1} X^T = I", *setting).output
+    assert "X were square" in " ".join(verify("X G^{-1} X^T = I", *setting).output.split())
     assert "--let 'z: real'" in verify("z = 1", *setting).output
 
 

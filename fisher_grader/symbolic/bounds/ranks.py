@@ -33,6 +33,7 @@ from fisher_grader.symbolic.bounds.tidy import (
 from fisher_grader.symbolic.kinds import Kind
 from fisher_grader.symbolic.nodes import (
     Add,
+    Cases,
     Expectation,
     Filled,
     Function,
@@ -194,6 +195,9 @@ def _most(matrix: Tree) -> Tree | None:
     if isinstance(matrix, Sum):
         most = _most(matrix.term)
         return most and Sum(matrix.index, most)
+    if isinstance(matrix, Cases) and matrix.otherwise.is_zero:
+        most = _most(matrix.then)
+        return most and Cases(matrix.condition, most, build.ZERO)
     chain = arrays(matrix)
     if len(chain) == 1 and chain[0] != matrix:
         return _most(chain[0])
@@ -222,7 +226,7 @@ def _vanishes(tree: Tree, known: Known) -> bool:
 
 
 def _less_a_dependency(matrix: Tree, known: Known) -> Tree | None:
-    """K terms cₖ aₖ bₖᵀ span K − 1 directions at most if Σ cₖ aₖ or Σ aₖ is 0."""
+    """K terms cₖ aₖ bₖᵀ span K − 1 directions at most if some weighted sum of the aₖ is 0."""
     if isinstance(matrix, Sum) and (inside := _less_a_dependency(matrix.term, known.throughout)):
         return Sum(matrix.index, inside)
     parts = [matrix.term] if isinstance(matrix, Sum) else terms(matrix)
@@ -240,6 +244,14 @@ def _less_a_dependency(matrix: Tree, known: Known) -> Tree | None:
             return minus(
                 matrix.index.count if isinstance(matrix, Sum) else build.number(len(parts)), build.ONE
             )
+    if isinstance(matrix, Sum):
+        # The columns μₖ − μ carry no weights of their own, but the nₖ in μ make them add up to 0.
+        families = {one.family: one for one in matrix.symbols if one.kind.is_positive and one.subscripts}
+        for one in (families[key] for key in sorted(families)):
+            if [index.count for index in one.subscripts] == [matrix.index.count]:
+                weight = one.reindex({one.subscripts[0]: matrix.index})
+                if _vanishes(Sum(matrix.index, times(weight, arrays(matrix.term)[0])), known):
+                    return minus(matrix.index.count, build.ONE)
     return None
 
 
