@@ -298,6 +298,8 @@ class Array(Record, Check):
         if self.is_coarse(given, target):
             digits = "more digits" if target.tolerance else "at least three significant digits"
             each = " in every entry" if given.values.size > 1 else ""
+            if made := self._exact_mistakes(given, problem):
+                return f"This is not right. {explain(made)} If you rounded, give {digits}{each}.", made[0].id
             return f"This is rounded too coarsely to tell. Give {digits}{each}.", None
         flaw = self.flaw(given, target)
         if suspects := self._suspects(given, problem):
@@ -305,6 +307,15 @@ class Array(Record, Check):
         if not flaw and self.is_close(given, target):
             return "This is close, but not close enough. Did you round along the way?", None
         return flaw or self._unexplained, None
+
+    def _exact_mistakes(self, given: Numbers, problem: Problem) -> list[Mistake]:
+        """Those that give just this value. A median of 21 is one, although a mean of 21.3 rounds to it."""
+        results = ((one, problem.faulty(one)[0]) for one in problem.tiers[0])
+        return [
+            one.mistake
+            for one, faulty in results
+            if faulty and self.matches(given, faulty, Accuracy.COMPUTED)
+        ]
 
     def _suspects(self, given: Numbers, problem: Problem) -> Sequence[Misconception]:
         tiers, (target,) = problem.tiers, problem.targets

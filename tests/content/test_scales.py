@@ -205,6 +205,12 @@ def test_a_value_that_a_known_mistake_fits_better_is_not_right(value, status, mi
     assert (judgement.status, judgement.mistake) == (status, mistake)
 
 
+def test_a_mistake_that_gives_just_the_value_is_named_before_coarse_rounding():
+    mean = Number(np.mean, Data({"x": [20, 21, 23]}), mistakes=[Mistake("median", "The median.", np.median)])
+    assert verdict(mean, 21.0).mistake == "median"
+    assert "too coarsely" in verdict(Number(mean.reference, mean.on), 21.0).message
+
+
 def test_slips_with_numpy_are_explained_for_any_author():
     assert verdict(SPREADS, lambda D: D + np.ones(3)).mistake == "shape-mismatch"
     assert verdict(SPREADS, lambda D: max(0, D)).mistake == "array-as-condition"
