@@ -39,7 +39,13 @@ def write_handout(
 def _files(assignment: Assignment, student: str | None, self_check: bool) -> dict[str, bytes]:
     notebooks = student_versions(assignment, student, self_check, in_handout=True)
     notebooks = notebooks or {NOTEBOOK: starter_notebook(assignment, student, self_check, in_handout=True)}
-    checks = {public.FILE: public_part(assignment, student).to_json()} if self_check else {}
+    try:
+        checks = {public.FILE: public_part(assignment, student).to_json()} if self_check else {}
+    except Exception as error:  # The public part runs the author's references, which can raise anything.
+        reason = f"{type(error).__name__}: {error}"
+        raise GraderError(
+            f"The self-check cannot be made ({reason}). Run `fisher-grader validate`."
+        ) from error
     return {name: text.encode() for name, text in notebooks.items()} | {**assignment.files, **checks}
 
 

@@ -16,6 +16,7 @@ from fisher_grader import peers
 from fisher_grader.checks.check import Check, Given, Judgement
 from fisher_grader.checks.examples import Examples
 from fisher_grader.checks.forms import Block, ByHand, Container, Disclosure, Form, Grid, Options, Present
+from fisher_grader.checks.lines import Lines, Readable
 from fisher_grader.checks.public_tests import PublicTests
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.job import Attempt, Limits
@@ -28,7 +29,9 @@ MAX_BYTES = 50 * 2**20
 if TYPE_CHECKING:
     AnyForm = Form
 else:
-    AnyForm = reduce(or_, [Block, ByHand, Container, Examples, Grid, Options, Present, PublicTests])
+    AnyForm = reduce(
+        or_, [Block, ByHand, Container, Examples, Grid, Lines, Options, Present, PublicTests, Readable]
+    )
 
 
 class PublicAnswer(msgspec.Struct, frozen=True, omit_defaults=True):

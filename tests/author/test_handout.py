@@ -102,3 +102,12 @@ def test_personal_numbers_need_a_list_of_students(week, tmp_path):
     settle(week, "personal = true")
     with pytest.raises(GraderError, match="--roster"):
         write_handout(load_assignment(week), tmp_path / "out")
+
+
+def test_a_reference_that_fails_stops_the_handout_with_its_reason(week, tmp_path):
+    (week / "broken.py").write_text(
+        "from fisher_grader.checks import Number\nfrom fisher_grader.spec import Answer, Exercise\n"
+        "exercise = Exercise('Broken', 'easy', 'Divide.', [Answer('x', 1, 'It.', Number(lambda: 1 / 0))])"
+    )
+    with pytest.raises(GraderError, match=r"ZeroDivisionError.*validate"):
+        write_handout(load_assignment(week), tmp_path / "out")
