@@ -16,12 +16,14 @@ from typing import Any
 
 from numpy import ndarray
 
+from fisher_grader.execution.magics import ignore
 from fisher_grader.execution.versions import is_library
 
 SLOWDOWN = 5
 """Watching every call slows plain Python by up to this much, so a watched call gets as much more time."""
 _LONGEST_SEARCHED = 1000
 """A longer list or dict holds data, and is not searched for functions."""
+_DEEPEST_TUPLE = 3
 _UNCALLED = ("<module>", "__getattr__")
 """Importing a forbidden module is not using it."""
 
@@ -118,18 +120,27 @@ class Guard:
             self._compiled[id(function)] = _Tripwire(function, name, self, self._is_own)
 
     def _lay_tripwires(self) -> None:
-        pending: list[Any] = [self._namespace, *map(vars, self._homes)] if self._compiled else []
+        pending: list[Any] = (
+            [self._namespace, *(vars(home) for home in self._homes)] if self._compiled else []
+        )
         roots, seen = set(map(id, pending)), set()
         while pending and self._swaps:
             holder = pending.pop()
             if id(holder) not in seen:
                 seen.add(id(holder))
                 for value, replace in _places(holder, is_root=id(holder) in roots):
-                    if id(value) in self._compiled:
-                        self._swaps.callback(replace, value)
-                        replace(self._compiled[id(value)])
+                    if (wired := self._wired(value)) is not value:
+                        self._swaps.callback(replace, value, wired)
+                        replace(wired, value)
                     elif id(holder) not in roots or holder is self._namespace:
                         pending.append(value)
+
+    def _wired(self, value: Any, depth: int = 0) -> Any:
+        """The tripwire for a function, a tuple with tripwires in it, or else the value itself."""
+        if type(value) is tuple and len(value) <= _LONGEST_SEARCHED and depth < _DEEPEST_TUPLE:
+            items = tuple(self._wired(item, depth + 1) for item in value)
+            return value if all(map(operator.is_, items, value)) else items
+        return self._compiled.get(id(value), value)
 
 
 class _Tripwire:
@@ -169,41 +180,48 @@ def _is_compiled(value: Any) -> bool:
     return callable(value) and not isinstance(value, type) and not inspect.isfunction(inspect.unwrap(value))
 
 
-def _places(holder: Any, *, is_root: bool) -> Iterator[tuple[Any, Callable[[Any], object]]]:
+_Replace = Callable[[Any, Any], object]
+"""Takes the new value and the old, and does nothing if student code has replaced the old one meanwhile."""
+
+
+def _places(holder: Any, *, is_root: bool) -> Iterator[tuple[Any, _Replace]]:
     """Each value that an object of the student's holds, with a way to replace it."""
     kind = type(holder)
-    if is_root or (kind in (dict, list) and len(holder) <= _LONGEST_SEARCHED):
-        if isinstance(holder, dict | list):
-            pairs = list(enumerate(holder) if kind is list else holder.items())  # type: ignore[union-attr]
-            yield from ((value, partial(_set_item, holder, key, value)) for key, value in pairs)
+    if kind in (dict, list) and (is_root or len(holder) <= _LONGEST_SEARCHED):
+        pairs = list(enumerate(holder) if kind is list else holder.items())
+        yield from ((value, partial(_set_item, holder, key)) for key, value in pairs)
+    elif kind is tuple and len(holder) <= _LONGEST_SEARCHED:
+        yield from ((item, ignore) for item in holder)
     elif kind is partial:
-        yield holder.func, lambda new: holder.__setstate__((new, holder.args, holder.keywords, None))
-    elif kind is FunctionType:
-        if not is_library(holder.__module__):
-            yield from _places_in_function(holder)
+        yield holder.func, lambda new, _: holder.__setstate__((new, holder.args, holder.keywords, None))
     elif kind is ModuleType:
         if not is_library(holder.__name__):
-            yield vars(holder), bool
-    elif not is_library((holder if issubclass(kind, type) else kind).__module__):
-        owner = type if issubclass(kind, type) else object
-        for name, value in list(getattr(holder, "__dict__", {}).items()):
-            yield value, partial(owner.__setattr__, holder, name)
+            yield vars(holder), ignore
+    else:
+        for owner, name in _attributes(holder):
+            with suppress(ValueError):  # An empty cell has no contents.
+                value = vars(owner)[name] if isinstance(owner, type) else getattr(owner, name)
+                yield value, partial(_set_attribute, owner, name)
 
 
-def _set_item(holder: Any, key: object, original: object, new: object) -> None:
-    """Unless the student's code has put something else there meanwhile."""
+def _attributes(holder: Any) -> Iterator[tuple[Any, str]]:
+    kind = type(holder)
+    if is_library((holder if kind is FunctionType or issubclass(kind, type) else kind).__module__):
+        return
+    if kind is FunctionType:
+        yield from ((holder, name) for name in ("__defaults__", "__kwdefaults__"))
+        yield from ((cell, "cell_contents") for cell in holder.__closure__ or ())
+    else:
+        yield from ((holder, name) for name in list(getattr(holder, "__dict__", ())))
+
+
+def _set_item(holder: Any, key: object, new: object, old: object) -> None:
     with suppress(LookupError):
-        if holder[key] is original or type(holder[key]) is _Tripwire:
-            operator.setitem(holder, key, new)
+        if holder[key] is old:
+            holder[key] = new
 
 
-def _places_in_function(function: FunctionType) -> Iterator[tuple[Any, Callable[[Any], object]]]:
-    def set_default(place: int, new: object) -> None:
-        defaults = function.__defaults__ or ()
-        function.__defaults__ = (*defaults[:place], new, *defaults[place + 1 :])
-
-    yield function.__kwdefaults__, bool
-    yield from ((value, partial(set_default, at)) for at, value in enumerate(function.__defaults__ or ()))
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # It is empty.
-            yield cell.cell_contents, partial(setattr, cell, "cell_contents")
+def _set_attribute(owner: Any, name: str, new: object, old: object) -> None:
+    with suppress(AttributeError, ValueError):
+        if getattr(owner, name) is old:
+            (type if isinstance(owner, type) else object).__setattr__(owner, name, new)

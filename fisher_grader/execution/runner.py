@@ -238,8 +238,8 @@ class _Progress:
                     self._fail_remaining_calls(name, failure)
                 raise
             finally:
-                self._call_seconds += process.clock.charged_s / slowdown
-                self._all_seconds += process.clock.charged_s / slowdown
+                self._call_seconds += process.clock.charged_s
+                self._all_seconds += process.clock.charged_s
             outcomes.append(outcome)
 
     def _try(self, process: Process, name: str, attempt: Restricted | Probe | Published) -> "Plain | Failure":

@@ -191,6 +191,11 @@ def _on_its_merits(answer: Answer, found: Found | None, evidence: Evidence, vari
     outcomes = evidence.outcomes(answer.name)
     if found is None and answer.check.manual and evidence.has_code_near(answer.name, answer.stub):
         return Judgement(Status.REVIEW, f"`{answer.name}` has no value, so a person will look at your code.")
+    if found is None and answer.check.uses:
+        # Tests that take only other variables still earn their share.
+        judgement = answer.check.judge(Given(None, {}, outcomes), variant)
+        if judgement.share:
+            return judgement
     if found is None or (found.written and not found.written.text):
         return Judgement(Status.MISSING, "No answer yet.")
     if outcomes and all(isinstance(o, Failure) and o.kind == "NotImplementedError" for o in outcomes):

@@ -54,7 +54,7 @@ class NotebookFile(pytest.File):
         self._grader = grader
 
     def collect(self) -> Iterator[pytest.Item]:
-        for exercise in self._grader().assignment.exercises:
+        for exercise in self._grader().assignment.for_notebook(self.path.name).exercises:
             for answer in exercise.answers:
                 item = AnswerItem.from_parent(self, name=answer.name, notebook=self)
                 item.extra_keyword_matches.add(exercise.name)

@@ -138,7 +138,7 @@ def draws_on(q):
 
 
 def adds(q):
-    assert q(1) + q(2) == q(3) != q(4) and (2 * q(4)).x == 8 and q(2) @ q(3) == 6
+    assert [q(1) + q(1)] == [q(2)] and q(1) + q(2) == q(3) != q(4) and (2 * q(4)).x == 8 and q(2) @ q(3) == 6
 
 
 def stacks(q):
@@ -485,6 +485,8 @@ def _inverse(*forbid):
             "from numpy import reciprocal as r\ndef q(A): return np.diag([*map(r, np.diag(A))])",
         ),
         ("numpy.reciprocal", "q = (lambda f: lambda A: np.diag(f(np.diag(A))))(np.reciprocal)"),
+        ("numpy.reciprocal", "t = (np.diag, np.reciprocal)\ndef q(A): return t[0](t[1](t[0](A)))"),
+        ("numpy.reciprocal", "class T: f = np.reciprocal\ndef q(A): return np.diag(T.f(np.diag(A)))"),
         ("numpy.sum", "def q(A): return np.diag(1 / A.sum(0))"),
         ("sum", "def q(A): return np.diag(1 / sum(A))"),
         (

@@ -43,10 +43,19 @@ class Target:
     number: int
     class_number: int
     passes_for: type | None
-    is_built: bool = False
-    """The test made it by calling the student's class, so it asked for an object and not for a value."""
+    is_result: bool = False
+    """A call or an operator gave it. `Q` in `Q, R = qr(A)` is only a part of a result."""
     is_mixed: bool = False
     """It was computed from a value of the author's, so it cannot be turned into a number."""
+
+    @property
+    def is_of_built_class(self) -> bool:
+        return self.class_number in self.line.built_classes
+
+    @property
+    def is_built(self) -> bool:
+        """The test calls this object's class itself, so it asked for an object and not for a value."""
+        return self.is_result and self.is_of_built_class
 
 
 def target_of(value: object) -> Target | None:
@@ -93,10 +102,10 @@ def _forward(handle: Handle, operation: str, /, *operands: Any, **options: Any) 
 
 def _call(handle: Handle, /, *arguments: Any, **options: Any) -> Any:
     result = _forward(handle, "__call__", *arguments, **options)
-    target = _target(handle)
-    if (made := target_of(result)) and made.class_number in (target.number, *target.line.built_classes):
-        made.is_built = True
-        target.line.built_classes.add(made.class_number)
+    if made := target_of(result):
+        made.is_result = True
+        if made.class_number == _target(handle).number:
+            made.line.built_classes.add(made.class_number)
     return result
 
 
@@ -125,7 +134,7 @@ def _compute(handle: Handle, operation: str, /, *others: Any) -> Any:
     result = target.line.ask(operation, *operands)
     is_mixed = any(one is None or one.is_mixed for one in targets)
     if made := target_of(result):
-        made.is_built, made.is_mixed = True, made.is_mixed or is_mixed
+        made.is_result, made.is_mixed = True, made.is_mixed or is_mixed
     elif is_mixed or (others and others[0] is handle):
         raise _refusal(handle)
     return result
@@ -137,7 +146,7 @@ def _compare(handle: Handle, operation: str, other: object) -> Any:
     is_equality = operation in ("__eq__", "__ne__")
     if target.line.in_callback:
         return _forward(handle, operation, other)
-    are_built = (theirs := target_of(other)) and target.is_built and theirs.is_built
+    are_built = (theirs := target_of(other)) and target.is_of_built_class and theirs.is_of_built_class
     if are_built and not (is_equality and _equals_anything(handle)):
         return _forward(handle, operation, other)
     if is_equality:
@@ -159,7 +168,7 @@ def _contains(handle: Handle, item: object) -> Any:
 
 
 def _hash(handle: Handle) -> Any:
-    return _forward(handle, "__hash__") if _target(handle).is_built else id(handle)
+    return _forward(handle, "__hash__") if _target(handle).is_of_built_class else id(handle)
 
 
 def _exit(handle: Handle, kind: object, error: object, traceback: object) -> Any:

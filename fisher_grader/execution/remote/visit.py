@@ -31,7 +31,7 @@ from fisher_grader.execution.versions import is_library
 from fisher_grader.values import Budget, TooLarge
 
 MAX_EXCHANGES = 100_000
-MAX_RECEIVED_BYTES = 512 * 2**20
+MAX_RECEIVED_BYTES = 256 * 2**20
 """For one test. These are what stop `list(numbers())` when the generator never ends."""
 PUBLISHED_MODULE = "published_tests"
 _ATOMS = frozenset((int, float, str, bool, complex, bytes, type(None)))
@@ -159,7 +159,7 @@ class Visit:
         outer, self.in_callback = self.in_callback, True
         try:
             if operation in operations.ATTRIBUTES:
-                self._allow(lent, *operands)
+                self._allow(lent, operands[0], is_write=operation == "__setattr__")
             outcome: tuple[Exception | None, object] = None, act(lent, *operands, **options)
         except AssertionError as failed:
             self._end(failed)
@@ -170,13 +170,13 @@ class Visit:
             self.in_callback = outer
         return self._pickled(outcome, shares=False)[0]
 
-    def _allow(self, lent: Any, name: str, *new: object) -> None:
+    def _allow(self, lent: Any, name: str, *, is_write: bool) -> None:
         """Only what the author's own class defines. A generator's `gi_frame` would lead to the whole spec."""
         own = getattr(lent, "__dict__", {})
         classes = [kind for kind in type(lent).__mro__ if _is_authored(kind)]
         if type(name) is not str or name.startswith("_") or not classes:
             raise AttributeError(name)
-        if new:
+        if is_write:
             self._undo.callback(_put_back, own, dict(own))
         elif name not in own and not any(name in vars(kind) for kind in classes):
             raise AttributeError(name)

@@ -1,6 +1,7 @@
 """Build the zip that Gradescope takes as an autograder."""
 
 import json
+import re
 import sys
 from collections.abc import Sequence
 from importlib import metadata, resources
@@ -9,6 +10,8 @@ from pathlib import Path
 from fisher_grader.assignment import Assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.hosts.gradescope.wheel import own_wheel, zipped
+
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 
 
 def write_bundle(
@@ -25,7 +28,9 @@ def write_bundle(
         "setup.sh": _script("setup.sh"),
         "run_autograder": _script("run_autograder"),
         "python-version": f"{sys.version_info.major}.{sys.version_info.minor}\n",
-        "requirements.txt": "\n".join([f"./{wheel_name}[students]", *packages, ""]),
+        "requirements.txt": "\n".join(
+            [f"./{wheel_name}[students]", *_imported_by(assignment), *packages, ""]
+        ),
         "constraints.txt": _installed_versions(),
         "settings.json": json.dumps(settings, indent=2),
     }
@@ -35,6 +40,14 @@ def write_bundle(
         path.write_bytes(zipped(files))
     except OSError as error:
         raise GraderError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _imported_by(assignment: Assignment) -> list[str]:
+    """The installed libraries that the specs import, such as pytest for an author's tests."""
+    specs = (data for name, data in assignment.sources.items() if name.endswith(".py"))
+    modules = {name.decode() for spec in specs for name in _IMPORT.findall(spec)} - {"fisher_grader"}
+    providers = metadata.packages_distributions()
+    return sorted({library for module in modules for library in providers.get(module, ())})
 
 
 def _script(name: str) -> str:
