@@ -1,6 +1,7 @@
 """An author's own tests, run against real notebooks in the sandbox and in a live namespace."""
 
 import contextlib
+import copy
 import inspect
 import io
 import itertools
@@ -91,6 +92,13 @@ def keeps_hold(q):
     weights["w"][0] = 10
     optimiser.step()
     assert weights["w"].tolist() == [9, -1]
+
+
+def nudges(q):
+    model = q()
+    other = copy.deepcopy(model)
+    model.weights["w"][0] += 1
+    assert (model.total(), other.total()) == (1, 0) and q().weights is not q().weights
 
 
 def generates(q):
@@ -206,6 +214,11 @@ KINDS = {
     keeps_hold: (
         "class q:\n def __init__(self, p): self.w = p['w']\n def step(self): self.w -= 1",
         ("p['w']", "p['w'].copy()"),
+    ),
+    nudges: (
+        "class q:\n def __init__(self): self.weights = {'w': np.zeros(2)}\n"
+        " def total(self): return self.weights['w'].sum()",
+        ("self): self.weights = {'w': np.zeros(2)}", "self, w={'w': np.zeros(2)}): self.weights = w"),
     ),
     generates: ("def q(numbers):\n for n in numbers: yield n * n", ("n * n", "n")),
     calls_back: (

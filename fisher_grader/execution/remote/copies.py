@@ -50,15 +50,23 @@ class _Bunch(dict[Any, Any]):
 
 
 class Packer:
-    """`known` gives the reference for an object that has one, and `hold` makes one for what is not data."""
+    """`known` gives the reference for an object that has one, and `hold` makes one for what is not data.
 
-    def __init__(self, known: Callable[[object], Plain], hold: Callable[[object], Plain]) -> None:
-        self._known, self._hold = known, hold
+    `share` is offered each value with its packed contents, and gives what to send.
+    """
+
+    def __init__(
+        self,
+        known: Callable[[object], Plain],
+        hold: Callable[[object], Plain],
+        share: Callable[[object, Plain], Plain],
+    ) -> None:
+        self._known, self._hold, self._share = known, hold, share
         self._budget, self._depth = Budget(), 0
 
     def __call__(self, value: object) -> Plain:
         """Raises `TooLarge` past the limits on one value."""
-        return self._known(value) or self.contents(value)
+        return self._known(value) or self._share(value, self.contents(value))
 
     def contents(self, value: Any) -> Plain:
         self._depth += 1
@@ -103,7 +111,7 @@ class Packer:
         if isinstance(value, np.matrix):
             return "matrix", self(array)
         if array.dtype.kind in "biufc":
-            return array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
+            return array.astype(array.dtype.newbyteorder("="), order="C")
         if array.dtype.kind in "mM":
             return "times", array.dtype.str, array.astype(np.int64)
         return "objects" if array.dtype.kind == "O" else "texts", self(array.shape), *map(self, array.flat)

@@ -7,7 +7,9 @@ never reach it with a value of the author's: `answer == [1, 4]` is false, and `a
 import inspect
 import sys
 import types
-from collections.abc import Callable, Iterable
+from abc import ABCMeta
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partialmethod
 from typing import Any, Protocol
@@ -19,7 +21,8 @@ from fisher_grader.execution.versions import is_library
 
 _INTROSPECTION = ("__name__", "__qualname__", "__dict__", "__code__", "__defaults__", "__bases__", "__mro__")
 """No other special name is passed on. NumPy would take an `__array_interface__` for an address in memory."""
-_UNNAMED_TYPES = {kind.__name__: kind for kind in (types.FunctionType, types.GeneratorType)}
+_UNNAMED_TYPES = {kind.__name__: kind for kind in (types.FunctionType, types.GeneratorType, type)}
+_DATA = (str, bytes, int, float, list, tuple, dict, set, np.ndarray)
 _COPIED = ("builtins", "numpy", "pandas", "sympy", "fractions", "decimal", "fisher_grader")
 """Their values arrive as copies, so a handle never passes for one."""
 
@@ -109,6 +112,13 @@ def _call(handle: Handle, /, *arguments: Any, **options: Any) -> Any:
     return result
 
 
+def _copy(handle: Handle, operation: str, memo: object = None) -> Any:
+    result = _forward(handle, operation)
+    if made := target_of(result):
+        made.is_result, made.is_mixed = _target(handle).is_result, _target(handle).is_mixed
+    return result
+
+
 def _convert(handle: Handle, operation: str) -> Any:
     if _target(handle).is_mixed:
         raise _refusal(handle)
@@ -190,6 +200,8 @@ def _method(name: str) -> Any:
         return special[name]
     if name in operations.ARITHMETIC or name in operations.REFLECTED:
         return partialmethod(_compute, name)
+    if name in ("__copy__", "__deepcopy__"):
+        return partialmethod(_copy, name)
     if name in operations.COMPARISONS:
         return partialmethod(_compare, name)
     return partialmethod(_convert if name in operations.CONVERSIONS else _forward, name)
@@ -198,7 +210,7 @@ def _method(name: str) -> Any:
 _ALWAYS = (
     *operations.COMPARISONS,
     *("__bool__", "__delattr__", "__dir__", "__format__", "__hash__", "__instancecheck__"),
-    *("__repr__", "__setattr__", "__str__", "__subclasscheck__"),
+    *("__copy__", "__deepcopy__", "__repr__", "__setattr__", "__str__", "__subclasscheck__"),
 )
 
 
@@ -215,12 +227,22 @@ def loaded_class(path: str) -> type | None:
     return found if isinstance(found, type) and is_library(module) else None
 
 
-def nearest_class(ancestry: Iterable[str]) -> type | None:
-    """What a handle passes for, so that `isinstance(answer, Axes)` works."""
+class _Unregistered:
+    def __init_subclass__(cls) -> None:
+        """As a first base, this keeps the other bases' hooks from running."""
+
+
+def library_class_of(ancestry: Sequence[str]) -> type | None:
+    """What a handle passes for, so that `isinstance(answer, Axes)` works. It is never a kind of data."""
+    bases: list[type] = []
     for path in ancestry:
         module, _, name = path.partition(":")
         if module == "builtins" and name in _UNNAMED_TYPES:
             return _UNNAMED_TYPES[name]
-        if module.partition(".")[0] not in _COPIED and (found := loaded_class(path)):
-            return found
-    return None
+        found = None if module.partition(".")[0] in _COPIED else loaded_class(path)
+        if found and not issubclass(found, _DATA) and not any(found in base.__mro__ for base in bases):
+            bases.append(found)
+    if len(bases) > 1 and all(type(base) in (type, ABCMeta) for base in bases):
+        with suppress(TypeError):
+            return types.new_class(bases[0].__name__, (_Unregistered, *bases))
+    return bases[0] if bases else None

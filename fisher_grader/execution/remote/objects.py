@@ -1,5 +1,6 @@
 """The student's side of one test: it keeps the objects, and does with them what the test asks."""
 
+import copy
 import inspect
 import io
 import operator
@@ -10,9 +11,10 @@ from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from functools import partial
 from importlib import import_module
+from itertools import count
 from typing import Any
 
-from numpy import asarray
+from numpy import asarray, ndarray
 
 from fisher_grader.execution import codec
 from fisher_grader.execution.forbidden import Guard
@@ -25,6 +27,8 @@ from fisher_grader.values import MAX_BYTES, Plain, TooLarge
 
 _MOST_PRINTED = 100_000
 _MOST_WARNINGS = 10
+_MOST_SHARED = 1000
+"""Each is looked at for changes in every exchange. Further results arrive as mere copies."""
 
 
 def _parameters(function: Any) -> list[tuple[Any, ...]]:
@@ -41,6 +45,8 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "__array__": asarray,
     "__bool__": bool,
     "__contains__": operator.contains,
+    "__copy__": copy.copy,
+    "__deepcopy__": copy.deepcopy,
     "__delattr__": delattr,
     "__dir__": dir,
     "__enter__": lambda manager: manager.__enter__(),
@@ -73,6 +79,7 @@ class Objects:
         self._lent: dict[int, int] = {}
         """The judge's number for each stand-in, by its `id`."""
         self._shared = Shared()
+        self._numbers = count(-1, -1)
         self._drawn_on: list[object] = []
         """The figures and axes that the test passed last."""
         self._turn = threading.RLock()
@@ -103,9 +110,11 @@ class Objects:
         # `class Stack(list)` is called for its methods, so its instance must not turn into a list.
         if operation == "__call__" and operands[0] is type(result) and not is_library(operands[0].__module__):
             self._held[id(result)] = result
-        warned = [warning.message for warning in caught[:_MOST_WARNINGS]]
+        warned = tuple(warning.message for warning in caught[:_MOST_WARNINGS])
         outcome = self._packed(
-            "returned" if raised is None else "raised", (result, printed.getvalue(), warned)
+            "returned" if raised is None else "raised",
+            (result, printed.getvalue(), warned),
+            shares=operation != "variable",
         )
         return outcome, raised
 
@@ -158,10 +167,17 @@ class Objects:
         }
         return type(name, (), methods)()
 
-    def _packed(self, kind: str, content: object) -> tuple[Plain, ...]:
-        pack = Packer(self._known, self._hold)
+    def _packed(self, kind: str, content: object, *, shares: bool = False) -> tuple[Plain, ...]:
+        pack = Packer(self._known, self._hold, self._share if shares else lambda _, contents: contents)
         changes = [("tuple", number, pack.contents(value)) for number, value in self._shared.changed()]
-        return "tuple", kind, pack(content), ("tuple", *changes)
+        return "tuple", kind, ("tuple", *changes), pack(content)
+
+    def _share(self, value: object, contents: Plain) -> Plain:
+        """So that a test's `model.W[0] += 1` reaches the model. Our numbers are negative, the judge's not."""
+        if type(value) not in (list, dict, set, ndarray) or len(self._shared.objects) >= _MOST_SHARED:
+            return contents
+        self._shared.add(number := next(self._numbers), value)
+        return "share", number, contents
 
     def _known(self, value: object) -> Plain:
         if (number := self._shared.number_of(value)) is not None:
@@ -180,7 +196,12 @@ class Objects:
         ancestry = " ".join(map(_path, kind.__mro__))
         handle = "handle", id(value), id(kind), ancestry, " ".join(operations.abilities(value))
         if isinstance(value, BaseException):
-            return "error", handle, self._hold(kind), message_of(value)
+            simple = [
+                one
+                for one in value.args
+                if type(one) in (int, float) or (type(one) is str and one == clip(one))
+            ]
+            return "error", handle, self._hold(kind), message_of(value), *simple
         return handle
 
 

@@ -12,6 +12,8 @@ from itertools import count
 from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 from typing import Any, NoReturn
 
+from numpy import ndarray
+
 from fisher_grader.execution import codec
 from fisher_grader.execution.job import Cause, Failure, Link
 from fisher_grader.execution.plain import is_from
@@ -22,8 +24,8 @@ from fisher_grader.execution.remote.handles import (
     Handle,
     Target,
     handle_class,
+    library_class_of,
     loaded_class,
-    nearest_class,
     target_of,
 )
 from fisher_grader.execution.remote.shared import Shared, can_change, inside, overwrite
@@ -104,7 +106,7 @@ class Visit:
                     raise TooLarge(limit[:100])
                 case "unread", str(reason), _:
                     self._end(Unsendable(reason))
-                case "returned" | "raised" as kind, (result, str(printed), list(warned)), changes, unused:
+                case "returned" | "raised" as kind, changes, (result, str(printed), tuple(warned)), unused:
                     self._take(changes, unused)
                 case _:
                     raise ValueError("not a reply")
@@ -153,7 +155,7 @@ class Visit:
     def _serve(self, request: bytes) -> bytes:
         """Student code is using something that the test passed it."""
         with self._distrusting():
-            _, (number, operation, operands, options), changes = self._read(request)
+            _, changes, (number, operation, operands, options) = self._read(request)
             self._take(changes)
             lent, act = self._lent[number], (operations.USES | operations.ATTRIBUTES)[operation]
         outer, self.in_callback = self.in_callback, True
@@ -248,6 +250,9 @@ class Visit:
         match tag, parts:
             case "shared", [int(number)]:
                 return self._shared.objects[number]
+            case "share", [int(number), value] if number < 0 and type(value) in (list, dict, set, ndarray):
+                self._shared.add(number, value)
+                return value
             case "lent", [int(number)]:
                 return self._lent[number]
             case "handle" | "error class", [int(number), *_] if number in self._theirs:
@@ -256,14 +261,14 @@ class Visit:
                 if kind not in self._classes:
                     name = ancestry.split()[0].partition(":")[2]
                     self._classes[kind] = handle_class(name, abilities.split())
-                target = Target(self, number, kind, nearest_class(ancestry.split()))
+                target = Target(self, number, kind, library_class_of(ancestry.split()))
                 return self._keep(number, self._classes[kind](target))
             case "error class", [int(number), str(path), *bases]:
                 return self._keep(number, _error_class(path, bases))
-            case "error", [handle, type() as kind, str(message)] if target := target_of(handle):  # type: ignore[assignment]
-                error = _error(kind, message, handle)
+            case "error", [handle, kind, str(message), *arguments] if raised := target_of(handle):
+                error = _error(kind, message, tuple(arguments), handle)
                 self._undo.callback(id, error)  # It is known by its `id`, so it must outlive the test.
-                self._their_numbers[id(error)] = target.number
+                self._their_numbers[id(error)] = raised.number
                 return error
         raise ValueError("not a reference to anything")
 
@@ -320,9 +325,9 @@ def _error_class(path: str, bases: list[Any]) -> type[Exception]:
     return type(path.partition(":")[2], tuple(bases) or (Exception,), {})
 
 
-def _error(kind: Any, message: str, handle: Any) -> Exception:
+def _error(kind: Any, message: str, arguments: tuple[Any, ...], handle: Any) -> Exception:
     """No constructor is run. Any but Python's own exception reads its attributes from the student's."""
-    if not issubclass(kind, Exception):
+    if type(kind) is not type or not issubclass(kind, Exception):
         raise ValueError("not an exception")
 
     def attribute(error: Exception, name: str) -> Any:
@@ -330,8 +335,10 @@ def _error(kind: Any, message: str, handle: Any) -> Exception:
             raise AttributeError(name)
         return getattr(handle, name)
 
-    if kind.__module__ != "builtins" or kind.__str__ is not Exception.__str__:
-        kind = type(kind.__name__, (kind,), {"__str__": lambda _: message, "__getattr__": attribute})
     error: Exception = kind.__new__(kind)
-    error.args = (message,)
+    error.args = arguments
+    if kind.__module__ != "builtins" or str(error) != message:
+        kind = type(kind.__name__, (kind,), {"__str__": lambda _: message, "__getattr__": attribute})
+        error = kind.__new__(kind)
+        error.args = arguments
     return error
