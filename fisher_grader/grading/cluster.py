@@ -1,28 +1,18 @@
-"""Grade on a dask.distributed cluster, with no shared disk.
-
-A dask worker is full of threads and sockets, so it must not fork. Each of its threads hands submissions to a
-process of its own, `outpost`, which holds an ordinary `Grader`. The pipe carries pickles between two
-processes of ours. Students' values never cross it: only the bytes of their files, and results as JSON.
-"""
+"""Grade on a dask.distributed cluster, with no shared disk."""
 
 import logging
-import pickle
 import pkgutil
-import socket
-import subprocess
-import sys
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
 from fisher_grader.assignment import Assignment
 from fisher_grader.errors import GraderError
 from fisher_grader.execution.sandbox import Confine
+from fisher_grader.grading.cluster_worker import Brief, end_run, grade_submission
 from fisher_grader.grading.fingerprint import source_fingerprint
 from fisher_grader.grading.judging import ungraded
 from fisher_grader.result import Result
@@ -32,21 +22,11 @@ _CONNECT_TIMEOUT_S = 10
 _FIRST_WORKER_TIMEOUT_S = 120
 
 
-@dataclass(frozen=True)
-class Brief:
-    """All that another machine needs in order to grade as this one would."""
-
-    run_id: str
-    sources: Mapping[str, bytes]
-    exercises: tuple[str, ...]
-    confine: Confine
-    source_fingerprint: str
-
-
 def grade_on_cluster(
     address: str, assignment: Assignment, confine: Confine, submissions: Iterable[Submission]
 ) -> Iterator[Result]:
     distributed = _distributed()
+    _check_address(address)
     names = tuple(exercise.name for exercise in assignment.exercises)
     brief = Brief(uuid4().hex, dict(assignment.sources), names, confine, source_fingerprint())
     with ExitStack() as stack:
@@ -70,6 +50,16 @@ def grade_on_cluster(
             raise GraderError(
                 f"The dask scheduler at {address} was lost. Start it again, and run the same command."
             ) from error
+
+
+def _check_address(address: str) -> None:
+    """A client that is given half an address fails late, and again as the program ends."""
+    try:
+        host, port = _distributed().comm.get_address_host_port(address)
+    except (ValueError, ImportError):
+        host, port = "", 0
+    if not host or not 0 < port < 2**16:
+        raise GraderError(f"There is no dask scheduler at {address}. Give its address as tcp://HOST:PORT.")
 
 
 def _check_cluster(client: Any, address: str) -> None:
@@ -105,7 +95,7 @@ def _results(
         # Two for each thread keeps them all busy, and keeps the rest of the class out of memory.
         room = 2 * max(1, sum(client.nthreads().values())) - len(sent)
         for submission in islice(remaining, max(0, room)):
-            future = client.submit(_grade_at_outpost, brief, submission, pure=False)
+            future = client.submit(grade_submission, brief, submission, pure=False)
             sent[future] = submission
             finishing.add(future)
         if not sent:
@@ -124,7 +114,7 @@ def _leave(client: Any, brief: Brief, sent: Iterable[Any]) -> None:
     with suppress(Exception):
         if client.status == "running":
             client.cancel(list(sent))
-            client.run(_close_outposts, brief.run_id, on_error="ignore")
+            client.run(end_run, brief.run_id, on_error="ignore")
     with suppress(Exception):
         client.close()
 
@@ -137,44 +127,3 @@ def _distributed() -> Any:
             'Grading on a cluster needs the `cluster` extra: pip install ".[cluster]"'
         ) from error
     return distributed
-
-
-# On a worker
-
-_outposts: dict[tuple[str, int], "subprocess.Popen[bytes]"] = {}
-
-
-def _grade_at_outpost(brief: Brief, submission: Submission) -> bytes:
-    """Gives the result as JSON."""
-    if brief.source_fingerprint != source_fingerprint():
-        raise GraderError(
-            f"{socket.gethostname()} has another version of fisher-grader. Install the same on all."
-        )
-    key = (brief.run_id, threading.get_ident())
-    try:
-        if key not in _outposts:
-            command = [sys.executable, "-P", "-m", f"{__package__}.outpost"]
-            _outposts[key] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-            send(_outposts[key].stdin, brief)
-        send(_outposts[key].stdin, submission)
-        replies = _outposts[key].stdout
-        assert replies is not None
-        reply = pickle.load(replies)
-    except (EOFError, OSError) as error:
-        _outposts.pop(key, None)
-        raise ChildProcessError from error
-    if isinstance(reply, bytes):
-        return reply
-    raise GraderError(f"On {socket.gethostname()}: {reply}")
-
-
-def _close_outposts(run_id: str) -> None:
-    for key in [key for key in _outposts if key[0] == run_id]:
-        with suppress(OSError):
-            send(_outposts.pop(key).stdin, None)
-
-
-def send(pipe: IO[bytes] | None, message: object) -> None:
-    assert pipe is not None
-    pickle.dump(message, pipe)
-    pipe.flush()

@@ -11,6 +11,7 @@ from fisher_grader.errors import GraderError
 from fisher_grader.grading import Confine, Grader
 from fisher_grader.submission import Submission
 from tests.course.made_up import lay_out
+from tests.hosts.test_own_tests import BY_MAXIMUM, EXAMPLE, WORDS
 from tests.notebooks import notebook, run_cli
 
 CLASS = [
@@ -60,6 +61,10 @@ def test_a_lost_worker_costs_no_mark_and_a_lost_scheduler_gets_a_plain_message(
                 workers[0].kill()
     assert results == {result.student: result for result in sevens.grade_all(CLASS)}
 
+    with Grader(EXAMPLE, confine=Confine.REQUIRED, scheduler=address) as grader:
+        (result,) = grader.grade_all([Submission("ada", notebook(BY_MAXIMUM))])
+    assert result.answers[0].message == WORDS
+
     folder = lay_out(tmp_path / "class", {f"{one.student}.ipynb": one.notebook for one in CLASS})
     command = [sys.executable, "-m", "fisher_grader", "grade", folder, "--out", tmp_path / "out"]
     command += ["--assignment", sevens_folder, "--scheduler", address]
@@ -87,9 +92,11 @@ def test_a_scheduler_without_the_package_is_named(tmp_path, sevens_folder):
     assert "cannot load fisher-grader" in said
 
 
-def test_a_bad_address_gets_a_plain_message(sevens_folder):
+@pytest.mark.parametrize("address", ["nonsense://", "tcp://", "tcp://127.0.0.1", "127.0.0.1:99999"])
+def test_a_bad_address_is_refused_before_any_connection(sevens_folder, address, monkeypatch):
+    monkeypatch.delattr("distributed.Client")
     with (
-        Grader(sevens_folder, scheduler="nonsense://") as grader,
-        pytest.raises(GraderError, match="no dask scheduler"),
+        Grader(sevens_folder, scheduler=address) as grader,
+        pytest.raises(GraderError, match="tcp://HOST:PORT"),
     ):
         list(grader.grade_all(CLASS))

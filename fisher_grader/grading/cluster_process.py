@@ -1,4 +1,4 @@
-"""The process that grades for one thread of a cluster's worker. `cluster` starts it as a program."""
+"""The process that grades for one thread of a cluster's worker. `cluster_worker` starts it as a program."""
 
 import pickle
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fisher_grader.errors import GraderError
-from fisher_grader.grading.cluster import Brief, send
+from fisher_grader.grading.cluster_worker import Brief, send
 from fisher_grader.grading.grader import Grader
 from fisher_grader.submission import Submission
 
