@@ -138,8 +138,6 @@ def _other_language(metadata: Any) -> str:
 
 def _nodes(document: dict[str, Any]) -> list[Any]:
     """The cells in format 4. Outputs and most metadata are dropped unread, so a fault in them is free."""
-    import nbformat
-
     version = int(document.get("nbformat", 4))
     if version not in (3, 4):
         raise GraderError(f"The notebook is in format {version}. Only formats 3 and 4 can be read.")
@@ -147,9 +145,12 @@ def _nodes(document: dict[str, Any]) -> list[Any]:
     cells = [cell | {"metadata": _hints(cell), "outputs": []} for sheet in sheets for cell in sheet["cells"]]
     if len(cells) > MAX_CELLS:
         raise GraderError(f"The notebook has {len(cells):,} cells, and the limit is {MAX_CELLS:,}.")
-    body = {"worksheets": [{"cells": cells}]} if version == 3 else {"cells": cells}
-    bare = body | {"nbformat": version, "nbformat_minor": 0, "metadata": {}}
-    return list(nbformat.convert(nbformat.versions[version].to_notebook_json(bare), 4).cells)  # type: ignore[no-untyped-call]
+    if version == 4:
+        return cells
+    import nbformat  # It takes a quarter of a second, which only the old format should pay.
+
+    bare = {"worksheets": [{"cells": cells}], "nbformat": 3, "nbformat_minor": 0, "metadata": {}}
+    return list(nbformat.convert(nbformat.versions[3].to_notebook_json(bare), 4).cells)  # type: ignore[no-untyped-call]
 
 
 def _hints(cell: dict[str, Any]) -> dict[str, Any]:
@@ -171,9 +172,9 @@ def _base64(attachment: str) -> str:
 
 def _cell(number: int, node: Any, files: Mapping[str, bytes]) -> Cell:
     # JSON can spell half of a surrogate pair, which no file or terminal could take.
-    source = (node.get("source") or "").encode(errors="replace").decode()
+    source = "".join(node.get("source") or "").encode(errors="replace").decode()
     pictures = {
-        f"attachment:{name}": f"data:{kind};base64,{_base64(bundle[kind])}"
+        f"attachment:{name}": f"data:{kind};base64,{_base64(''.join(bundle[kind]))}"
         for name, bundle in (node.get("attachments") or {}).items()
         for kind in _PICTURE_TYPES
         if kind in bundle

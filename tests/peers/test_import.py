@@ -128,6 +128,7 @@ def test_the_notebook_stays_the_source(tmp_path):
 def test_a_spec_takes_over_the_question_of_its_name(tmp_path):
     theirs = import_assignment(write(tmp_path / "hw.ipynb", NBGRADER), tmp_path / "hw")[0].masters[0]
     (tmp_path / "hw/parity.py").write_text(SPEC)
+    (tmp_path / "hw/publish.py").write_text("exercise = 1\nraise SystemExit")
     with Grader(tmp_path / "hw", jobs=1) as grader:
         found = marks(grader, changed(cells_of(theirs.solution()), "It is a multiple of two.", "2"))
         assert marks(grader, cells_of(theirs.student_version()))["why_even"].status == "missing"
