@@ -1,4 +1,4 @@
-from fisher_grader.checks import Data, Number
+from fisher_grader.checks import RIGHT, Array, Choice, Data
 from fisher_grader.spec import Answer, Exercise
 
 from ._ridge import ridge
@@ -11,9 +11,14 @@ POINTS = Data(
         "penalty": rng.randint(2, 6),
     },
 )
+LIMITS = {
+    "It tends to the least-squares solution.": "That happens when the penalty vanishes.",
+    "It tends to zero.": RIGHT,
+    "It grows without bound.": "A long w is just what the penalty charges for.",
+}
 
 exercise = Exercise(
-    title="Ridge by hand",
+    title="A line by hand",
     difficulty="easy",
     prompt=r"""
         Ridge regression minimises $\|y - Xw\|^2 + \lambda \|w\|^2$. Take
@@ -21,11 +26,7 @@ exercise = Exercise(
         """,
     hints=["The minimum solves a linear system in two unknowns."],
     answers=[
-        Answer(
-            "slope",
-            points=1,
-            ask="The second entry of the best $w$.",
-            check=Number(lambda X, y, penalty: ridge(X, y, penalty)[1], on=POINTS),
-        ),
+        Answer("w_line", 2, "The best $w$.", Array(ridge, on=POINTS)),
+        Answer("w_limit", 1, r"What becomes of it as $\lambda$ grows?", Choice(LIMITS)),
     ],
 )

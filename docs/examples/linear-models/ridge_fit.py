@@ -8,6 +8,8 @@ def cases(rng):
     return [(rng.randn(n, p), rng.randn(n), rng.uniform(0.5, 5)) for n, p in [(9, 3), (30, 6), (4, 7)]]
 
 
+EXAMPLES = [([[1.0, 2.0], [3.0, 1.0], [0.0, 1.0]], [1.0, 2.0, 4.0], 0.5)]
+
 exercise = Exercise(
     title="Ridge in code",
     difficulty="medium",
@@ -16,8 +18,8 @@ exercise = Exercise(
         Answer(
             "ridge",
             points=3,
-            ask="A function that gives the best $w$.",
-            check=Function(ridge, cases, examples=[([[1.0, 2.0], [3.0, 1.0]], [1.0, 2.0], 1.0)]),
+            ask="A function that gives the best $w$. Solve the system, without `np.linalg.inv`.",
+            check=Function(ridge, cases, examples=EXAMPLES, forbid=["numpy.linalg.inv"]),
         ),
     ],
 )
