@@ -44,7 +44,9 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
 
 def engine() -> dict[str, float]:
     pairs = [[side.replace("#", f"({number})") for side in pair] for number in range(2, 22) for pair in PAIRS]
-    times = [seconds(Context(SYMBOLS).equal, *pair) for pair in pairs]
+    times = [
+        seconds(lambda a, b, context: context.equal(a, b).message, *pair, Context(SYMBOLS)) for pair in pairs
+    ]
     return {
         "`Context.equal`, median": statistics.median(times),
         "`Context.equal`, 95th percentile": statistics.quantiles(times, n=20)[-1],
@@ -59,7 +61,9 @@ def derivations() -> dict[str, float]:
 
     def mark(number: int, extra_lines: int) -> float:
         padding = (rf"$$({number + line} w)^T d = {number + line} d^T w$$" for line in range(extra_lines))
-        text = "\n".join([*padding, restyled(ROUTES[number % len(ROUTES)], number)])
+        text = "\n".join(
+            [*padding, restyled(ROUTES[number % len(ROUTES)].replace("#", str(number + 2)), number)]
+        )
         return seconds(check.judge, Given(text), course.variant(None))
 
     return {

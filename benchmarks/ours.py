@@ -63,7 +63,7 @@ class Ours:
             ["verify", "gradient-derivation", "J(2w) = J(w)"],
             ["check", "solutions/solution.ipynb"],
             ["doctor"],
-            ["validate", "--assignment", ROOT / "docs/examples/ridge"],
+            ["validate", "--assignment", ROOT / "docs/examples/linear-models"],
         ]
         figures = {f"`{line[0]}`": median_of(partial(self.command, *line)) for line in lines}
         figures["`check` on the solution"] = figures.pop("`check`")

@@ -1,4 +1,4 @@
-"""nbgrader and Otter at their best: one long-lived process for each core. Set-up and export are not timed."""
+"""The other graders at their best: one long-lived process for each core. Set-up and export are not timed."""
 
 import csv
 import json
@@ -11,17 +11,22 @@ from textwrap import indent
 from machine import Environment
 from questions import PLOT, QUESTIONS, SETUP, Student, cell, save
 
-STACK = ["numpy", "scipy", "sympy", "matplotlib", "scikit-learn", "ipykernel"]
+# scikit-learn imports pandas wherever it finds it, so a fair race needs the same libraries on all sides.
+STACK = ["numpy", "scipy", "sympy", "matplotlib", "scikit-learn", "pandas", "ipykernel"]
 CORES = len(os.sched_getaffinity(0))
 
 
 class Peer(ABC):
     requirement: str
+    undeclared: tuple[str, ...] = ()
+    """What it imports without requiring it."""
     handout: str
 
     def __init__(self, environments: Path, work: Path) -> None:
         name = self.requirement.partition("==")[0]
-        self.environment = Environment(environments / name).install(self.requirement, *STACK)
+        self.environment = Environment(environments / name).install(
+            self.requirement, *self.undeclared, *STACK
+        )
         self.folder = work / name
         self.build()
 
@@ -127,3 +132,45 @@ for path in sys.argv[2:]:
         seconds = self.environment.run(self.folder, *commands)
         students = (student for share in shares for student in share)
         return seconds, {s.name: float(self.notebook(s).with_name("score").read_text()) for s in students}
+
+
+class PrairieLearn(Peer):
+    """It takes scripts, and is asked for just one of the six answers, which can only favour it."""
+
+    requirement = "pytest-prairielearn-grader==0.3.1"
+    undeclared = ("networkx", "plot-serializer")
+    test = """import pytest
+from pytest_prairielearn_grader import ConfigObject
+
+autograder_config = ConfigObject(sandbox_timeout=60.0, builtin_whitelist=["sum"])
+
+@pytest.mark.grading_data(name="rank_SB", points=1)
+def test_rank(module_sandbox):
+    assert module_sandbox.query("rank_SB") == 3"""
+
+    def build(self) -> None:
+        self.folder.mkdir()
+
+    def time(self, students: list[Student]) -> float:
+        seconds, scores = self.grade([students[core::CORES] for core in range(min(CORES, len(students)))])
+        asked = [question.name for question in QUESTIONS].index("rank_SB")
+        if sum(scores.values()) != sum(student.right[asked] for student in students):
+            raise SystemExit(f"{self.requirement} gave the wrong marks: {scores}")
+        return seconds
+
+    def grade(self, shares: list[list[Student]]) -> tuple[float, dict[str, float]]:
+        shutil.rmtree(self.folder / "lanes", ignore_errors=True)
+        lanes = [self.folder / "lanes" / str(number) for number in range(len(shares))]
+        for lane, share in zip(lanes, shares, strict=True):
+            (lane / "test_lda").mkdir(parents=True)
+            (lane / "test_lda.py").write_text(self.test)
+            for student in share:
+                script = "\n".join([SETUP, *student.cells.values()])
+                (lane / "test_lda" / f"student_code_{student.name}.py").write_text(script)
+        commands = [["sh", "-c", 'cd "$0" && MPLBACKEND=Agg pytest -q', lane] for lane in lanes]
+        seconds = self.environment.run(self.folder, *commands, allowed=(0, 1))
+        results = {lane.name: json.loads((lane / "autograder_results.json").read_bytes()) for lane in lanes}
+        return seconds, {name: sum(test["points"] for test in one["tests"]) for name, one in results.items()}
+
+
+PEERS = {"pytest-prairielearn-grader": PrairieLearn, "nbgrader": Nbgrader, "Otter": Otter}
