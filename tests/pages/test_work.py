@@ -7,6 +7,7 @@ from base64 import b64decode
 import numpy as np
 import pytest
 
+from fisher_grader.authoring.importing import import_assignment
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.course.run import grade_class
 from fisher_grader.execution.outputs import MAX_FIGURE_PIXELS, MAX_FIGURES
@@ -16,6 +17,7 @@ from tests.course.made_up import SPEC, lay_out
 from tests.notebooks import notebook
 from tests.pages.marker import decide, reviewing
 from tests.pages.reading import HOSTILE, Page
+from tests.peers.masters import answer, check, write
 
 PLOTTING = SPEC.replace("Prose", "Plot").replace('"why"', '"curve"')
 DRAW = "curve, ax = plt.subplots(figsize=(2, 1))\nax.plot(ys)\nplt.show()\ncurve"
@@ -116,3 +118,17 @@ def test_figures_can_be_put_in_everyone_s_feedback(graded, tmp_path):
 )
 def test_a_value_is_shown_in_short(value, text):
     assert as_text(value) == text
+
+
+def test_each_notebook_of_an_assignment_that_has_several_is_shown_and_run_by_itself(tmp_path):
+    one = [answer("x = 1\nprint('said', x)", "x"), check("assert x == 1", "t")]
+    two = [answer("y = 2\nprint('said', y, 'x' in dir())", "y"), check("assert y == 2", "t")]
+    for folder in "source", "class/ada":
+        write(tmp_path / folder / "one.ipynb", one)
+        write(tmp_path / folder / "two.ipynb", two)
+    import_assignment(tmp_path / "source", tmp_path / "hw")
+    grade_class([tmp_path / "class"], tmp_path / "out", tmp_path / "hw", jobs=1)
+    with Gradebook(tmp_path / "out") as book, reviewing(book) as client:
+        html = client.get("/token/notebook?student=ada&answer=two.t&run=1").text
+    before, _, after = (Page(part).text for part in html.partition('<div class="cell here">'))
+    assert ("said 1" in before, before.endswith("two.ipynb"), "said 2 False" in after) == (True, True, True)

@@ -64,7 +64,11 @@ function send(form, extra) {
     await show(outcome.onward).catch(() => (typedAhead = []));
     announce(outcome.message, outcome.back);
   };
-  working(save, (error) => (form.querySelector(".error").textContent = `Not saved. ${error.message}`));
+  working(save, (error) => {
+    const line = form.querySelector(".error");
+    line.textContent = `Not saved. ${error.message}`;
+    line.scrollIntoView({ block: "nearest" });
+  });
 }
 
 // Drafts. What is typed outlives a reload or a visit to another page. It goes back into the boxes only if the
@@ -126,7 +130,7 @@ async function loadNotebook(holder, address) {
     holder.textContent = error.message;
   }
   const here = holder.querySelector(".here");
-  if (here) holder.scrollTop = here.offsetTop - 40;
+  if (here) holder.scrollTop = here.offsetTop;
   const more = holder.querySelector("[data-more]");
   // Leafing quickly past a notebook does not run it.
   if (more) setTimeout(() => more.isConnected && loadNotebook(holder, more.dataset.more), 300);
