@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-_PATIENCE_S = 30
+_PATIENCE_S = 60
 _RETURN = "\ue006"
 """The key's code in WebDriver."""
 

@@ -1,5 +1,6 @@
 """The pages in Chromium and in Firefox, which reach nothing but the test's own server and files."""
 
+import shutil
 import signal
 import socket
 import subprocess
@@ -133,11 +134,16 @@ def test_a_typed_mark_is_never_lost_silently_nor_put_on_a_new_answer(tab, out):
     assert (tab.typed(), standing(out)["ada"]) == (["1", "A long thought."], (2,))
 
 
-def test_a_photograph_and_a_plot_go_from_the_notebook_to_the_marker_and_the_feedback(tab, tmp_path):
+@pytest.fixture(scope="module")
+def pictured(tmp_path_factory):
     plot = notebook("import matplotlib.pyplot as plt\nplt.plot([1, 2]);", f"rank_S_B = 1\nprint({HOSTILE!r})")
-    lay_out(tmp_path, {"plot.ipynb": plot})
-    out = tmp_path / "out"
-    grade_class([EXAMPLE_CLASS / "photograph.ipynb", tmp_path / "plot.ipynb"], out)
+    home = lay_out(tmp_path_factory.mktemp("pictured"), {"plot.ipynb": plot})
+    grade_class([EXAMPLE_CLASS / "photograph.ipynb", home / "plot.ipynb"], home / "out")
+    return home / "out"
+
+
+def test_a_photograph_and_a_plot_go_from_the_notebook_to_the_marker_and_the_feedback(tab, pictured, tmp_path):
+    out = shutil.copytree(pictured, tmp_path / "out")
     with serving(out) as address:
         tab.open(address + "answer?answer=proof_scale")
         tab.until("document.querySelector('#work img').naturalWidth > 100")
