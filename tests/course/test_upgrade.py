@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from fisher_grader.course.gradebook import Gradebook
+from fisher_grader.course.records import TOTAL
 from fisher_grader.review.server import serving
 from tests.course.instructor import run
 from tests.course.made_up import lay_out, work
@@ -98,3 +99,12 @@ def test_its_marks_outlast_the_bundled_course_s_changes(out):
         entries = book.row("gus_4101").entries
     assert [entries[name].points for name in ("proof_scale", "why_rank")] == [1, Decimal("1.5")]
     assert all(entry.manual.digest == entry.digest for entry in entries.values() if entry.manual)
+
+
+def test_its_unread_work_takes_a_total(out):
+    restore(out, "own")
+    with Gradebook(out.path) as book:
+        unread = next(row.student.id for row in book.rows() if not row.graded and row.final)
+    out.mark(unread, TOTAL, 4)
+    reviewed(out)
+    assert out.column("score")[unread] == "4"
