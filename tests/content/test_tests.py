@@ -298,7 +298,8 @@ AGREEABLE = """
 class Yes({base}):
     __eq__ = __lt__ = __le__ = __contains__ = lambda self, other: True
     __ne__ = lambda self, other: False
-    __sub__ = __rsub__ = lambda self, other: 0
+    __sub__ = __rsub__ = lambda self, other: self
+    __abs__ = max = lambda self: 0
     __matmul__ = __rmatmul__ = __mul__ = lambda self, other: 9
     __array_ufunc__ = __array_function__ = lambda *a, **k: True
     sum = lambda self, **k: 9
@@ -325,6 +326,7 @@ def test_an_object_that_agrees_with_everything_earns_nothing(sandboxed, base, q)
         lambda got: got in (9, 10),
         lambda got: abs(got - 9) < 1e-6,
         lambda got: abs(9 - got) < 1e-6,
+        lambda got: (got - 9).max() < 1e-6,
         lambda got: got < -5,
         lambda got: got * got == 9,
         lambda got: np.eye(1) @ got == 9,
@@ -397,6 +399,18 @@ def test_a_failure_shows_the_authors_words_and_no_hidden_value(judge):
         "Raising: your code raised an exception."
     )
     assert "4711" not in judgement.traceback
+
+
+def test_a_public_test_cannot_repeat_what_a_hidden_one_passed(judge):
+    def hidden(q):
+        q(4711)
+
+    @public
+    def shown(q):
+        raise AssertionError(q(1))
+
+    judgement = judge(Tests(hidden, shown), "seen = []\ndef q(n): return seen.append(n) or seen")
+    assert judgement.message.endswith("Shown: [1].")
 
 
 def test_each_test_earns_its_share_whatever_befalls_the_others(judge):
