@@ -11,7 +11,7 @@ from fisher_grader.errors import GraderError
 from fisher_grader.review.answers import Answers
 from fisher_grader.review.guard import protect
 from fisher_grader.review.publisher import Publisher
-from fisher_grader.review.site import Site
+from fisher_grader.review.site import Site, compile_templates
 from fisher_grader.review.students import Students
 from fisher_grader.review.work import Work
 
@@ -24,6 +24,7 @@ def create_app(
     app = Flask(__name__, static_url_path=f"/{token}/static")
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST_BYTES
     protect(app, token)
+    compile_templates()
     site = Site(book, publisher, marker or login())
     students, answers, work = Students(site), Answers(site), Work(site, replayer)
     app.get(f"/{token}/")(students.home)

@@ -5,6 +5,7 @@ import secrets
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 import msgspec
 from flask import g, request, url_for
 from flask.typing import ResponseReturnValue
+from jinja2 import Environment
 
 from fisher_grader.course.gradebook import Gradebook
 from fisher_grader.errors import GraderError
@@ -40,19 +42,33 @@ class Site:
         return claims_in(self.book.folder, self.visitor)
 
     def page(self, template: str, **values: object) -> str:
-        templates = environment(Path(__file__).parent / "templates")
-        return templates.get_template(template).render(
-            values,
-            title=self.book.settings.title,
-            url_for=url_for,
-            problem=self.publisher.problem,
-            marker=self.visitor.name,
+        return (
+            _templates()
+            .get_template(template)
+            .render(
+                values,
+                title=self.book.settings.title,
+                url_for=url_for,
+                problem=self.publisher.problem,
+                marker=self.visitor.name,
+            )
         )
 
     def done(self, message: str, back: str, onward: str) -> ResponseReturnValue:
         """The reply to a change that is stored."""
         self.publisher.soon()
         return {"message": message, "back": back, "onward": onward}
+
+
+@cache
+def _templates() -> Environment:
+    return environment(Path(__file__).parent / "templates")
+
+
+def compile_templates() -> None:
+    """Ahead of the first page, which would otherwise take twice as long as the rest."""
+    for name in _templates().list_templates(["html"]):
+        _templates().get_template(name)
 
 
 def posted(record: type[_Record]) -> _Record:
