@@ -7,13 +7,17 @@ from dataclasses import replace
 from msgspec.structs import replace as amended
 
 from fisher_grader.course.gradebook import Source
-from fisher_grader.course.identity import Ids, groups, joined_name, match, name_words, safe_id
+from fisher_grader.course.identity import Ids, groups, joined_name, lookalikes, match, name_words, safe_id
 from fisher_grader.course.intake import HandIn
 from fisher_grader.course.records import Person, Student
 
 Known = Mapping[str, tuple[Student, Source]]
 
 NAMESAKE = "Another submission came under the same id. Is it the same student?"
+LOOKALIKE = (
+    "Other work came under much the same name. If both are one student's, keep only the later one, "
+    "name it with their id in grades.csv, and grade again."
+)
 OFF_ROSTER = "The roster has no one student by this id or name."
 UNCLAIMED = "Some work fits nobody on the roster, and may be theirs."
 UNKNOWN_GROUPS = "Some work came from groups. To give it to their members, add a Group column to the roster."
@@ -36,6 +40,17 @@ def with_ids(hand_ins: Sequence[HandIn], known: Known) -> list[HandIn]:
                     if number not in names and fits(hand_in, name, source):
                         names[number] = name
                         earlier[key].remove((name, source))
+    hand_ins = list(hand_ins)
+    unclaimed = {name.casefold(): name for found in earlier.values() for name, _ in found}
+    for number, hand_in in enumerate(hand_ins):
+        wanted = safe_id(hand_in.student.id).casefold()
+        if number in names or wanted not in unclaimed:
+            continue
+        student, source = known[unclaimed[wanted]]
+        # Two keys that a site gave are two people, whatever their ids.
+        if not (_is_a_site_s(hand_in.key) and _is_a_site_s(source.key)):
+            names[number] = unclaimed.pop(wanted)
+            hand_ins[number] = _in_place_of(hand_in, student, source)
     ids = Ids([name for name, (_, source) in known.items() if source.origin])
     # Those whose id needs no change come first, so that nobody else is given it.
     for number in sorted(
@@ -46,6 +61,21 @@ def with_ids(hand_ins: Sequence[HandIn], known: Known) -> list[HandIn]:
         replace(h, student=flagged(amended(h.student, id=names[number]), NAMESAKE, sharing[h.key] > 1))
         for number, h in enumerate(hand_ins)
     ]
+
+
+def _is_a_site_s(key: str) -> bool:
+    """moodle/2 is. Any other key is the name of a file or a folder."""
+    return "/" in key
+
+
+def _in_place_of(hand_in: HandIn, earlier: Student, source: Source) -> HandIn:
+    """Work that is named after a student keeps all that they were known by."""
+    if _is_a_site_s(hand_in.key):
+        return hand_in
+    student = amended(hand_in.student, ids=hand_in.student.ids | {"id": source.key})
+    if _is_a_site_s(source.key):
+        student = amended(student, name=earlier.name, ids=earlier.ids, moodle_folder=earlier.moodle_folder)
+    return replace(hand_in, key=source.key, student=student)
 
 
 def _same_place(hand_in: HandIn, name: str, source: Source) -> bool:
@@ -81,6 +111,9 @@ def enrol(students: Sequence[Student], roster: Sequence[Person]) -> tuple[dict[s
             people = [person := roster[places[student.id]]]
             student = amended(student, name=person.name or student.name, ids=student.ids | person.ids)
         enrolled[student.id] = flagged(_dated(student, people), OFF_ROSTER, bool(roster) and not people)
+    alike = lookalikes(list(enrolled.values()))
+    for name, student in enrolled.items():
+        enrolled[name] = flagged(student, LOOKALIKE, name in alike and NAMESAKE not in student.flags)
 
     flags = [UNCLAIMED] if any(OFF_ROSTER in student.flags for student in enrolled.values()) else []
     if any(_from_a_group(enrolled[name], roster[place]) for name, place in places.items()):

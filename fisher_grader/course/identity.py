@@ -10,6 +10,8 @@ from fisher_grader.course.records import Person, Student
 # Well within the 255 bytes that most disks allow a name, with room for a suffix.
 _MAX_ID_BYTES = 150
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_COPY = re.compile(r"( ?\(\d+\)|[ -]+copy ?\d*)+$", re.IGNORECASE)
+"""What a browser, a file manager or Jupyter adds to a name that is taken."""
 
 _Key = tuple[str, str]
 
@@ -82,9 +84,30 @@ def groups(students: Sequence[Student], people: Sequence[Person]) -> dict[str, l
         # Canvas drops spaces and hyphens, so Team 1-1 and Team 11 are told apart by who handed in.
         fitting = list(members.get(joined_name(student), {}).values())
         if student.id in own and not student.moodle_folder:
-            fitting = [places for places in fitting if student.upload and own[student.id] in places]
+            from_canvas = student.upload or student.id.endswith(f"_{student.ids.get('canvas')}")
+            fitting = [places for places in fitting if from_canvas and own[student.id] in places]
         if len(fitting) == 1:
             found[student.id] = fitting[0]
+    return found
+
+
+def lookalikes(students: Sequence[Student]) -> set[str]:
+    """Those whose work may be one person's: `bob` with `bob (1)` or `Bob-2`, and `Bob B_2` with `Bob B`."""
+    by_id = {student.id.casefold(): student.id for student in students}
+    by_name = defaultdict(list)
+    for student in students:
+        by_name[frozenset(name_words(student.name))].append(student.id)
+    found = set()
+    for student in students:
+        original = _COPY.sub("", student.id)
+        # `Ids` adds -2 to an id that is taken. In team-2.ipynb the number is the student's own.
+        if student.id not in student.ids.values():
+            original = re.sub(r"-\d+$", "", original)
+        others = {by_id.get(original.casefold(), student.id)}
+        if not student.name and (words := frozenset(name_words(original))):
+            others.update(by_name.get(words, ()))
+        if others - {student.id}:
+            found |= {student.id, *others}
     return found
 
 
