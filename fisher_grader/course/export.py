@@ -147,7 +147,12 @@ def _read(folder: Path, column: str, out_of: Decimal | None) -> _Graded:
     with Gradebook(folder) as book:
         complete(book)
         with book.reading():
-            settings, rows = book.settings, book.rows()
+            settings, rows, damaged = book.settings, book.rows(), book.damaged()
+    if damaged:
+        raise GraderError(
+            f"The gradebook in {folder} is damaged in the results of {listed(sorted(damaged))}. "
+            "Grade their submissions again. Your manual marks will be kept."
+        )
     if settings.interrupted:
         raise GraderError(f"Grading into {folder} has not finished. Run the same `grade` command again.")
     if files := edited(settings):
@@ -232,6 +237,11 @@ def _blank_sheet(site: str, term: list[_Graded]) -> Sheet:
 def _check_maximum(one: _Graded, column: Column | None, site: str) -> None:
     """A site keeps its own maximum, so our 10 of 10 would become 10 of 100 there."""
     theirs = maxima(column.maximum) if column else []
+    if column and theirs and not any(theirs):
+        raise GraderError(
+            f"In {column.sheet.name}, {column.heading!r} is worth 0 points. Give it its points on the site "
+            f"(these grades are out of {one.maximum}) and download the sheet again, or pick another --column."
+        )
     if column and theirs and one.maximum not in map(hundredths, theirs):
         raise GraderError(
             f"In {column.sheet.name}, {column.heading!r} is out of {theirs[0]}, but these grades are out of "
