@@ -47,12 +47,14 @@ class LatePolicy(msgspec.Struct, frozen=True):
         submitted = submitted.replace(second=0, microsecond=0, tzinfo=submitted.tzinfo or due.tzinfo)
         return max(0, math.ceil((submitted - due) / timedelta(days=1)))
 
-    def doubts(self, student: str, marked_late: bool, punctual: bool) -> tuple[str, ...]:
-        """For work that has no time. Canvas gives none, but says which work was `punctual`."""
+    def doubts(self, student: str, marked_late: bool, punctual: bool, why: str = "") -> tuple[str, ...]:
+        """For work that has no time, and `why` if that is known. Canvas says only what was `punctual`."""
         if not self.percent_per_day or student in self.extensions:
             return ()
         if marked_late:
             return ("The course site calls this late but does not say by how much, so no penalty was taken.",)
+        if why:
+            return (f"{UNDATED} {why}",)
         return () if punctual else (UNDATED,)
 
     def penalty(self, score: Decimal, days: int) -> Decimal:
