@@ -1,13 +1,14 @@
 """Tell a slip in a student's code from code that was written for another version of a library."""
 
+import linecache
 import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable
-from types import FrameType, ModuleType
+from types import FrameType, FunctionType, ModuleType
 
 _SAYS_SO = re.compile(
-    r"\b(was|were|been|is) (removed|a deprecated alias)|\bno longer\b|migration_guide"
+    r"\b(was|were|been|is) (removed|deprecated|a deprecated alias)|\bno longer\b|migration_guide"
     r"|np\.matrix is not supported|only 0-dimensional arrays can be converted"
     r"|(destination|output array) is read-only|Cannot perform reduction|^Invalid value .* for dtype"
 )
@@ -16,6 +17,11 @@ _KINDS = ("InvalidParameterError", "ChainedAssignmentError")
 _UNKNOWN_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _UNKNOWN_ARGUMENT = re.compile(
     r"(\w+)[\w.<>]*\(\) (?:got an unexpected keyword argument '(\w+)'|takes .* positional argument)"
+)
+_UNKNOWN_OPTION = re.compile(
+    r"\b(invalid|unknown|unexpected|unsupported|unrecogni[sz]ed|not (a )?(valid|supported|recogni[sz]ed)"
+    r"|must be one of)\b",
+    re.IGNORECASE,
 )
 _GONE_FROM_NUMPY = {
     *("alen", "asfarray", "asscalar", "in1d", "int0", "math", "msort", "rank", "warnings", "linalg"),
@@ -58,7 +64,12 @@ def may_work_elsewhere(error: BaseException, is_own: Callable[[FrameType], bool]
     # Only since NumPy 2 does `from numpy import *` replace Python's `max` and `min`.
     if has_all_of_numpy and {"max", "min"} & {*called, message.partition("()")[0]}:
         return True
+    if isinstance(error, TypeError | ValueError) and _library_refuses_option(message, frames, own[-1]):
+        return True
     match error:
+        case IndexError():
+            # Until SciPy 1.11, `stats.mode(x)[0]` had one axis more.
+            return _works_with_mode(own[-1])
         case KeyError(args=[int()]):
             # Until pandas 3, `series[0]` was the first entry of a series with other labels.
             return "Series.__getitem__" in called
@@ -75,6 +86,35 @@ def may_work_elsewhere(error: BaseException, is_own: Callable[[FrameType], bool]
         case TypeError() if found := _UNKNOWN_ARGUMENT.match(message):
             return _may_have_taken(names, found[1], found[2])
     return False
+
+
+def _library_refuses_option(message: str, frames: list[FrameType], caller: FrameType) -> bool:
+    """Whether a library checked its arguments itself, and refused one that the student spelt out.
+
+    `squared=False` and `freq="H"` are such options. NumPy's removals are known, so its refusals are slips.
+    """
+    inner = frames[frames.index(caller) + 1 :]
+    library = str(inner[0].f_globals.get("__name__")).partition(".")[0] if inner else ""
+    if not is_library(library) or library == "numpy" or library in sys.stdlib_module_names:
+        return False
+    if inner[-1].f_code.co_qualname == "Signature._bind":
+        return not message.startswith("missing")
+    # The names of a call's keywords are one tuple among the constants.
+    constants = (one if isinstance(one, tuple) else (one,) for one in caller.f_code.co_consts)
+    spelt = {word for group in constants for word in group if isinstance(word, str)}
+    return bool(_UNKNOWN_OPTION.search(message)) and not spelt.isdisjoint(re.findall(r"[\w-]+", message))
+
+
+def _works_with_mode(frame: FrameType) -> bool:
+    """Whether the failing cell calls `mode`, or the failing code uses SciPy's `mode` or what it gave."""
+    if any(re.search(r"\bmode\(", line) for line in linecache.getlines(frame.f_code.co_filename)):
+        return True
+    scope = {**frame.f_globals, **frame.f_locals}
+    used = (scope.get(name) for name in (*frame.f_code.co_names, *frame.f_code.co_varnames))
+    return "mode" in frame.f_code.co_names or any(
+        type(one).__name__ == "ModeResult" or (isinstance(one, FunctionType) and one.__name__ == "mode")
+        for one in used
+    )
 
 
 def _may_have_had(owner: object, name: str) -> bool:
