@@ -14,6 +14,7 @@ from fisher_grader.values import Formula, Opaque, Plain
 from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
+    from fisher_grader.checks.forms import Disclosure, Form
     from fisher_grader.symbolic import Relation, Tree
 
 Claim: TypeAlias = "Tree | list[Relation]"
@@ -65,6 +66,11 @@ class Expression(Setting, Check):
             except GraderError as error:
                 faults.append(str(error))
         return list(dict.fromkeys(faults))
+
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        from fisher_grader.checks.lines import Readable
+
+        return Readable.of(self, self._key)
 
     def judge(self, given: Given, variant: Variant) -> Judgement:
         from fisher_grader.symbolic import with_backslashes
