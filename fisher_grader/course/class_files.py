@@ -62,6 +62,12 @@ def used_by_most(candidates: Tree, students: Sequence[Tree], pattern: str, given
     return {name: candidates[name] for name in sorted(used)}
 
 
+def is_named_by_any(folder: str, students: Sequence[Tree], pattern: str) -> bool:
+    """Whether some code reaches into the folder, as "course/points.csv" and `import course.plots` do."""
+    reach = re.compile(rf"""["'/]{re.escape(folder)}["'/\\]|\b(from|import) +{re.escape(folder)}\b""")
+    return any(reach.search(_code(assemble("", files, pattern))) for files in students[:_STUDENTS_SAMPLED])
+
+
 def versions(tree: Tree) -> list[str]:
     return sorted(f"{name}/{file.version}" for name, file in tree.items())
 

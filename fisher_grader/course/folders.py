@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from fisher_grader.course.class_files import ClassFiles, used_by_most
+from fisher_grader.course.class_files import ClassFiles, is_named_by_any, used_by_most
 from fisher_grader.course.records import Student
 from fisher_grader.course.sites import Attempt, by_folder, is_work, small_text
 from fisher_grader.course.timestamps import read_time
@@ -79,16 +79,8 @@ def split_folder(
     rest = {top: {top: file} for top, file in loose.items() if top not in handed_in}
     for top in sorted(folders.keys() - worked.keys()):
         rest[top] = {f"{top}/{inner}": file for inner, file in files_only(folders[top]).items()}
-    candidates = {path: file for files in rest.values() for path, file in files.items()}
     voters = {attempt.key: attempt.files for attempt in (*classmates, *attempts)}
-    shared = used_by_most(candidates, list(voters.values()), clues.pattern, clues.shared)
-    scripts = [path for path in main_scripts(candidates) if path not in shared]
-    authors = {path.partition("/")[0] for path in scripts if not owner(path, students)}
-    if authors := {top for top in authors if clues.may_be_student(top) and not _NO_STUDENT.match(top)}:
-        # Students who sent a script have a say too, on all but each other's work.
-        others = {path: file for top in rest.keys() - authors for path, file in rest[top].items()}
-        everyone = [*voters.values(), *(rest[top] for top in sorted(authors))]
-        shared |= used_by_most(others, everyone, clues.pattern, clues.shared)
+    shared = _handed_out(rest, list(voters.values()), students, clues)
     withheld: list[str] = []
     for top in sorted(rest, key=looks_like_data):  # Data comes last, when every student is known.
         files = rest[top]
@@ -106,6 +98,30 @@ def split_folder(
             if _DOCUMENT.fullmatch(top) and not _NO_STUDENT.match(top):
                 attempts.append(students.setdefault(stem(top), _from_file(top, loose)))
     return attempts, ClassFiles(shared, withheld)
+
+
+def _handed_out(rest: dict[str, Tree], voters: list[Tree], students: Collection[str], clues: Clues) -> Tree:
+    """The files that most of the class uses. `rest` holds each top file or folder that has no notebook."""
+
+    def used(tops: Collection[str], by: list[Tree]) -> Tree:
+        candidates = {path: file for top in sorted(tops) for path, file in rest[top].items()}
+        return used_by_most(candidates, by, clues.pattern, clues.shared)
+
+    shared = used(rest, voters)
+    mains = main_scripts({path: file for files in rest.values() for path, file in files.items()})
+    scripts = {top: [top] for top in mains if top in rest and not owner(top, students)}
+    scripts |= {top: main_scripts(files) for top, files in rest.items() if top not in files}
+    # ada/hw.py is a student's work, though everybody imports the helpers.py that lies beside it.
+    authors = {
+        top
+        for top, paths in scripts.items()
+        if set(paths) - shared.keys() and clues.may_be_student(top) and not _NO_STUDENT.match(top)
+        if not (rest[top].keys() & shared.keys() and is_named_by_any(top, voters, clues.pattern))
+    }
+    if not authors:
+        return shared
+    others = rest.keys() - authors
+    return used(others, voters) | used(others, [*voters, *(rest[top] for top in sorted(authors))])
 
 
 def looks_like_data(name: str) -> bool:

@@ -168,8 +168,17 @@ class Schedule:
                 own = calls.get(CHECK_CALL.findall(place.text)[0]) if CHECK_CALL.match(place.text) else None
             index = own + 1 if own is not None and place.role is Role.TEST else self._alignment.gap(at).stop
             yield index, at, question
-            if own is None and index < end:
+            # Otter itself runs a question at the end if its check is gone.
+            is_otters = self.master.peer == "Otter" and place.role is Role.TEST
+            if own is None and index < end and (is_otters or not self._is_fenced(question)):
                 yield end, len(places) + at, question
+
+    def _is_fenced(self, question: Question) -> bool:
+        """Whether the student's work on it is found, and ends at a cell that is known for certain."""
+        closing = self._alignment.gap(question.place).stop
+        place, cell = self._place_of(closing), self._given.cells[closing]
+        is_known = place and (place.role is not Role.ANSWER or (place.label and place.label == cell.label))
+        return bool(is_known and self.work(question))
 
     def _add_tests(self, question: Question) -> None:
         self._seed()

@@ -94,6 +94,11 @@ def test_the_named_notebook_is_graded_and_a_doubt_about_it_is_flagged(nbgrader, 
     assert "another assignment's?" in nbgrader.grade(Submission("ada", notebook("y = 1"))).flags[0]
 
 
+def test_a_deleted_test_is_not_passed_by_a_later_answer(nbgrader, right):
+    cells = changed(changed(right, "1 + base", "0"), "base * 2", "11")
+    assert scores(nbgrader, bare(without(cells, "first-x"))) == [2, 0, 0]
+
+
 def test_a_number_that_a_test_ends_on_is_its_mark(nbgrader, right):
     assert scores(nbgrader, changed(right, "base * 2", "base * 3")) == [2, 1, 0.25]
 

@@ -5,6 +5,7 @@ import pytest
 from fisher_grader.course.intake import take_in
 from fisher_grader.notebook import read_notebook
 from fisher_grader.submission import read_submission
+from tests.peers.masters import write
 
 ANSWER = "<!-- answer: why -->\n$a = b$"
 COMMENTED = "# <!-- answer: why -->\n# $a = b$"
@@ -64,3 +65,14 @@ def test_a_class_of_scripts_shares_its_data_and_helpers(tmp_path, layout):
     assert {name: (one.problem, sorted(one.files)) for name, one in found.items()} == dict.fromkeys(
         ["ada", "bob"], ("", ["helpers.py", "points.csv"])
     )
+
+
+def test_a_script_among_notebooks_is_graded_and_its_helper_stays_its_own(tmp_path):
+    for name in ("ada", "bob"):
+        write(tmp_path / name / "hw.ipynb", ["import helpers\nopen('course/points.csv')"])
+    for name in ("cy/hw.py", "cy/helpers.py", "course/points.csv", "course/make_points.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("import helpers" if name == "cy/hw.py" else "")
+    intake = take_in([tmp_path])
+    assert [hand_in.student.id for hand_in in intake.hand_ins] == ["ada", "bob", "cy"]
+    assert intake.shared == ["course/points.csv"]
