@@ -99,6 +99,8 @@ class Mark(msgspec.Struct, frozen=True):
     """Only the public part of its check was at hand, so the score is not the real one."""
     pending: bool = False
     """It passes that part, and waits in `review` for the real marking."""
+    unlabelled: bool = False
+    """No answer was found, and `work` is only text that may be meant as one."""
 
     @property
     def passes(self) -> bool:

@@ -32,14 +32,22 @@ class Evidence:
     """Looks answers up in one submission.
 
     `ours` holds the names that the assignment asks for or supplies, and `asks` the wording of each question.
+    `starter` gives the code that was handed out.
     `is_whole` is false when only some of the exercises are being marked.
     """
 
     def __init__(
-        self, notebook: Notebook, run: Run, ours: Iterable[str], asks: Mapping[str, str], *, is_whole: bool
+        self,
+        notebook: Notebook,
+        run: Run,
+        ours: Iterable[str],
+        asks: Mapping[str, str],
+        starter: Iterable[str],
+        *,
+        is_whole: bool,
     ) -> None:
         self.other_language = notebook.other_language
-        self._asks, self._is_whole = asks, is_whole
+        self._asks, self._starter, self._is_whole = asks, starter, is_whole
         self._notebook = notebook
         self._run = run
         self._our_names = ours
@@ -144,7 +152,7 @@ class Evidence:
 
     @cached_property
     def _stray_text(self) -> list[Stray]:
-        return list(stray_text(self._notebook, self._asks, is_whole=self._is_whole))
+        return list(stray_text(self._notebook, self._asks, "\n".join(self._starter), is_whole=self._is_whole))
 
     @cached_property
     def _code(self) -> dict[int, str]:

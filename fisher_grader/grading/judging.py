@@ -60,7 +60,8 @@ def judge(
     """Mark every answer. `before_each` is told each name; if it raises, that answer goes to a person."""
     asks = {answer.name: answer.ask for _, answer in _answers(assignment)}
     is_whole = len(assignment.exercises) == len(assignment.paths)
-    evidence = Evidence(notebook, run, _our_names(assignment, variant), asks, is_whole=is_whole)
+    ours, starter = _our_names(assignment, variant), _starter_code(assignment, variant)
+    evidence = Evidence(notebook, run, ours, asks, starter, is_whole=is_whole)
     notes = [describe(failure) for failure in run.failures[:_MOST_NOTED_FAILURES]]
     if len(run.failures) > len(notes):
         notes.append(f"{len(run.failures) - len(notes)} more cells failed.")
@@ -87,7 +88,8 @@ def judge(
         work = found.work if found else unlabelled or evidence.place_for(answer.name)
         identity = digest(answer.name, variant.student, _substance(answer, found, unlabelled, notebook, run))
         given = as_text(found.value) if found and not (work and work.kind == "markdown") else ""
-        marks.append(amended(mark(exercise, answer, judgement, work, identity), given=given))
+        made = mark(exercise, answer, judgement, work, identity)
+        marks.append(amended(made, given=given, unlabelled=bool(unlabelled)))
     flags = list(_flags(evidence))
     result = Result.of(
         student, marks, notes=notes, flags=flags, confinement=run.confinement, variant=variant.student
@@ -133,6 +135,12 @@ def _our_names(assignment: Assignment, variant: Variant) -> Iterator[str]:
     yield from _names(assignment)
     for exercise in assignment.exercises:
         yield from binding_lines(exercise.setup_for(variant))
+
+
+def _starter_code(assignment: Assignment, variant: Variant) -> Iterator[str]:
+    yield from (exercise.setup_for(variant) for exercise in assignment.exercises)
+    yield from (answer.stub for _, answer in _answers(assignment))
+    yield from (place.text for master in assignment.masters for place in master.places)
 
 
 def _judgement(answer: Answer, found: Found | None, evidence: Evidence, variant: Variant) -> Judgement:
