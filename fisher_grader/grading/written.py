@@ -62,7 +62,7 @@ class Stray:
 
 
 def stray_text(
-    notebook: Notebook, asks: Mapping[str, str], starter: str | None = None, *, is_whole: bool
+    notebook: Notebook, asks: Mapping[str, str], starter: str, *, is_whole: bool
 ) -> Iterator[Stray]:
     """`asks` holds the wording of each question, by its answer's name, and `starter` the code handed out.
 
@@ -73,7 +73,7 @@ def stray_text(
     def is_answer(name: str) -> bool:
         return name in asks or not (is_whole or get_close_matches(name, asks, cutoff=NEAR_LABEL))
 
-    handed_out = set(map(_comment, (starter or "").splitlines()))
+    handed_out = set(map(_comment, starter.splitlines()))
     question, is_under_ours = "", False
     for cell in notebook.cells:
         if PROMPT_COMMENT in cell.source:
@@ -82,8 +82,7 @@ def stray_text(
             question, is_under_ours = found[1], found[1] in asks
             own = _beyond(asks.get(question, ""), cell.source[found.end() :])
         elif cell.kind == "code":
-            is_known = starter is not None and (is_whole or is_under_ours)
-            if is_known and (prose := _commented_prose(cell.source, handed_out)):
+            if (is_whole or is_under_ours) and (prose := _commented_prose(cell.source, handed_out)):
                 yield Stray(replace(cell, source=prose), question)
             own = cell.source if _is_prose(cell.source) else ""
         elif PROMPT_COMMENT in cell.source or any(map(is_answer, ANSWER_COMMENT.findall(cell.source))):
