@@ -16,7 +16,17 @@ from msgspec.structs import replace
 from fisher_grader.course.copies import Copies, Copy
 from fisher_grader.course.database import LISTED, to_json
 from fisher_grader.course.lateness import STALE_TIME
-from fisher_grader.course.records import OUTDATED, TOTAL, Entry, Route, Row, Settings, Student, Tally
+from fisher_grader.course.records import (
+    NO_ANSWERS,
+    OUTDATED,
+    TOTAL,
+    Entry,
+    Route,
+    Row,
+    Settings,
+    Student,
+    Tally,
+)
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.reports.html.wording import Wording
@@ -84,7 +94,7 @@ class Gradebook(Copies):
                 dismissed = msgspec.json.decode(settled, type=list[str])
                 points = Decimal(score), Decimal(max_score)
             if not student.submitted and (graded or student.marked_late):
-                raised += policy.doubts(name, student.marked_late, punctual=bool(student.upload))
+                raised += policy.doubts(name, student.marked_late, bool(student.upload), student.why_undated)
             dismissed += [] if policy.percent_per_day else [STALE_TIME]
             standing = tuple(flag for flag in raised if flag not in dismissed)
             rows.append(Row(student, bool(graded), *points, standing, by_student[name], policy))
@@ -125,6 +135,8 @@ class Gradebook(Copies):
         for row in rows:
             with self._decoding(f"the result of {row.student.id}"):
                 brief = Result.from_json(briefs[row.student.id])
+            if (brief.score, brief.max_score) != (row.automatic_score, row.max_score):
+                raise self._damaged(f"the total of {row.student.id}")
             everyone.append((row, row.apply(brief)))
         return everyone
 
@@ -238,16 +250,26 @@ class Gradebook(Copies):
         return Source(*self._query(query, self.row(student).student.id)[0])
 
     def damaged(self) -> set[str]:
-        """The students whose stored result is missing or is not JSON."""
+        """The students whose stored result is missing or is not JSON, or whose total and marks disagree."""
         found = self._query(
-            "SELECT id FROM students LEFT JOIN results r ON r.student = id"
-            " WHERE (json_valid(CAST(brief AS TEXT)) AND json_valid(CAST(result AS TEXT))) IS NOT 1"
+            """SELECT id FROM students s LEFT JOIN results r ON r.student = id WHERE CASE
+                WHEN json_valid(CAST(brief AS TEXT)) AND json_valid(CAST(result AS TEXT)) THEN (
+                    SELECT count(*) = json_array_length(CAST(brief AS TEXT), '$.answers')
+                        AND abs(s.score - json_extract(CAST(brief AS TEXT), '$.score')) < 1e-9
+                        AND abs(s.score - total(a.score)) + abs(s.max_score - total(a.max_score)) < 1e-9
+                    FROM answers a WHERE a.student = s.id AND answer != ?)
+                END IS NOT 1""",
+            TOTAL,
         )
         return {student for (student,) in found}
 
     def answered(self) -> set[str]:
         """The students in whose work any answer was found."""
-        found = self._query("SELECT DISTINCT student FROM answers WHERE graded AND status != 'missing'")
+        found = self._query(
+            "SELECT id FROM students WHERE NOT instr(flags, ?)"
+            " AND id IN (SELECT student FROM answers WHERE graded AND status != 'missing')",
+            NO_ANSWERS,
+        )
         return {student for (student,) in found}
 
     def record(self, graded: Iterable[tuple[Student, Source, Result]]) -> None:

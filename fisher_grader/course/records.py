@@ -72,6 +72,10 @@ class Student(msgspec.Struct, frozen=True):
     """A due date of their own that the site gave them."""
     members: tuple[Person, ...] = ()
     """Those on the roster who get the grade, if this is a group's work."""
+    tasks: tuple[str, ...] = ()
+    """What the site calls the assignment that each attempt was for, if the download says."""
+    why_undated: str = ""
+    """What is wrong with a time of submission that could not be read."""
 
     @property
     def order(self) -> float:
@@ -113,6 +117,8 @@ class Settings(msgspec.Struct, frozen=True):
     """The files beside the notebooks that the class was given."""
     starter: str = ""
     """The text that everyone started from."""
+    tasks: tuple[str, ...] = ()
+    """What the site calls the assignment. There are several only after --same-assignment."""
 
 
 class ManualMark(msgspec.Struct, frozen=True):

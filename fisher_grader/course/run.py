@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace as amended
 
 from fisher_grader.assignment import Assignment
-from fisher_grader.course import enrolment, routes, specs
+from fisher_grader.course import enrolment, guards, routes, specs
 from fisher_grader.course.copies import Copier
 from fisher_grader.course.enrolment import Known, flagged
 from fisher_grader.course.folders import Clues
@@ -29,7 +29,7 @@ from fisher_grader.execution.sandbox import Confine
 from fisher_grader.grading import Grader
 from fisher_grader.grading.fingerprint import grader_fingerprint
 from fisher_grader.reports.html.wording import Wording
-from fisher_grader.result import Result, Status
+from fisher_grader.result import Result
 from fisher_grader.submission import Submission, counted, fits, listed
 
 STOPPED = "A run was stopped before it had graded this student's latest work. Grade that again."
@@ -51,6 +51,8 @@ class ClassRun:
     """Students from earlier runs whose latest submissions this run was not given."""
     replaced: list[str]
     """Students whose earlier work lay in another folder or download, and was different."""
+    superseded: list[str]
+    """Students whose attempt in this run was passed over, since a later one has been graded."""
     withdrawn: list[str]
     """Students whose submissions have left the folder or download that held them."""
     shared: list[str]
@@ -108,7 +110,7 @@ def grade_class(
             interrupted=False,
         )
         if not same_assignment:
-            _refuse_another_assignment(book, before, settings)
+            guards.refuse_other_specs(book, before, settings)
         specs.complete(book, course)
         intake = take_in(sources, [out, *_spec_files(course, sources)], _clues(book, settings, course))
         if not intake.hand_ins:
@@ -118,6 +120,7 @@ def grade_class(
             settings,
             late=_extended(settings.late, extensions or {}, run),
             shared=tuple(sorted({*settings.shared, *intake.shared})),
+            tasks=guards.site_tasks(book, intake.hand_ins, vouched=same_assignment),
         )
         before = book.settings
         book.configure(amended(settings, interrupted=True))
@@ -143,6 +146,7 @@ def grade_class(
         unchanged=run.handed_in - run.graded,
         kept=run.kept,
         replaced=run.replaced,
+        superseded=run.superseded,
         withdrawn=run.withdrawn,
         shared=intake.shared,
         ignored=intake.ignored,
@@ -168,11 +172,12 @@ class _Run:
         self.graded = 0
         self.replaced: list[str] = []
 
-        hand_ins = [
-            h
-            for h in enrolment.with_ids(intake.hand_ins, self._known)
-            if h.student.id not in self._answered or not enrolment.superseded(h, self._known, intake.origins)
-        ]
+        hand_ins, self.superseded = [], list[str]()
+        for one in enrolment.with_ids(intake.hand_ins, self._known):
+            if one.student.id in self._answered and enrolment.superseded(one, self._known, intake.origins):
+                self.superseded.append(one.student.id)
+            else:
+                hand_ins.append(one)
         self.handed_in = len(hand_ins)
         earlier = self._from_earlier_runs({hand_in.student.id for hand_in in hand_ins}, intake.origins)
         enrolled, absent = enrolment.enrol([*(h.student for h in hand_ins), *earlier], settings.roster)
@@ -197,7 +202,7 @@ class _Run:
         on_progress(0, len(changed))
         try:
             for done, graded in enumerate(self._results(grader, changed), 1):
-                if _answered(graded.result):
+                if guards.has_answer(graded.result):
                     unanswered.pop(graded.student.id, None)
                     batch.append(graded)
                 else:
@@ -281,7 +286,7 @@ class _Run:
         again = []
         for result in grader.grade_all(self._loaded(one, *one.load(self._pattern)) for one in hand_ins):
             hand_in, contents, submission = self._pending[result.student]
-            if not _answered(result) and len(submission.rivals) == 1:
+            if not guards.has_answer(result) and len(submission.rivals) == 1:
                 again.append((hand_in, contents, submission))
             yield self._finished(result)
         if again:
@@ -293,7 +298,7 @@ class _Run:
         return submission
 
     def _doubts(self, hand_in: HandIn, submission: Submission, result: Result) -> Iterator[str]:
-        if result.graded and not _answered(result):
+        if result.graded and not guards.has_answer(result):
             yield NO_ANSWERS
         if submission.filename and not fits(submission.filename, self._pattern):
             yield f"No notebook is named {self._pattern}, so {submission.filename} was graded."
@@ -343,27 +348,10 @@ def _unfinished(source: Source, why: str) -> Source:
     return replace(source, grader=f"{source.grader.partition(' ')[0]} {why}")
 
 
-def _answered(result: Result) -> bool:
-    return result.graded and any(mark.status is not Status.MISSING for mark in result.answers)
-
-
 def _rival(hand_in: HandIn, blank: Submission) -> Submission:
     submission, _ = hand_in.load(blank.rivals[0])
     note = f"{blank.filename} holds no answer, so {submission.filename} was graded."
     return replace(submission, notes=(*submission.notes, note))
-
-
-def _refuse_another_assignment(book: Gradebook, before: Settings, settings: Settings) -> None:
-    """A run without --assignment leaves nothing worth keeping, so the right one may follow it."""
-    if not before.answers or specs.same_assignment(before, settings):
-        return
-    answered = len(book.answered())
-    if book.marked_students() or (answered and 2 * answered >= sum(row.graded for row in book.rows())):
-        raise GraderError(
-            f"{book.folder} holds the grades of {specs.name_of(before)}, and this is "
-            f"{specs.name_of(settings)}. Give each assignment its own --out folder. "
-            "If this is the same assignment, rewritten, add --same-assignment."
-        )
 
 
 def _clues(book: Gradebook, settings: Settings, assignment: Assignment) -> Clues:

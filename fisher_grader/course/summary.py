@@ -59,6 +59,7 @@ def _housekeeping(run: ClassRun) -> Iterator[Line]:
     for label, names in (
         ("Late", [row.student.id for row in rows if row.lateness]),
         ("Kept from earlier runs", run.kept),
+        ("Not graded, since a later attempt has been", run.superseded),
         ("Replaced work that came from elsewhere", run.replaced),
         ("No longer among the submissions, so taken out", run.withdrawn),
         ("Manual marks kept for work or answers that are gone", [f"{s} ({a})" for s, a in run.unused_marks]),

@@ -27,6 +27,20 @@ def read_time(text: str, due: datetime | None = None) -> datetime | None:
     return moment.replace(tzinfo=timezone(min(offsets))) if len(offsets) == 1 else None
 
 
+def why_unread(text: str) -> str:
+    """What is wrong with a timestamp.txt that `read_time` could not read, and how to mend it."""
+    found = _STAMP.fullmatch(text.strip())
+    if not (found and found[2] and (moment := read_time(found[1]))):
+        return f"Its timestamp.txt says {text!r}. Write a time there, as in 2027-02-03 17:00:00 -05:00."
+    zones = [str(timezone(one)) for one in sorted(_offsets(moment.year).get(found[2].upper(), ()))]
+    if not zones:
+        return f"Its timestamp.txt has the unknown zone {found[2]}. Write an offset there, such as -05:00."
+    return (
+        f"Its timestamp.txt has the zone {found[2]}, which may be {' or '.join(zones)}. "
+        "Write the offset there in place of the name, or give --due with that offset."
+    )
+
+
 @cache
 def _offsets(year: int) -> dict[str, set[timedelta]]:
     """What each abbreviation stood for in that year, anywhere."""
