@@ -5,13 +5,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec.structs import replace as amended
+
 from fisher_grader.course.class_files import ClassFiles, is_named_by_any, used_by_most
 from fisher_grader.course.records import Student
 from fisher_grader.course.sites import Attempt, by_folder, is_work, small_text
-from fisher_grader.course.timestamps import read_time
+from fisher_grader.course.timestamps import read_time, why_unread
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import Tree, files_only, fits, is_notebook, listed, main_scripts, stem
 
+_LONGEST_STAMP = 60
 _DATA = re.compile(
     r"(data|datasets?|images|img|figures)(\.zip)?"
     r"|.*\.(csv|tsv|txt|dat|data|json|np[yz]|xlsx?|parquet|feather|mat|h5|hdf5|arff|pkl|png|jpe?g)(\.gz)?",
@@ -147,13 +150,19 @@ def _from_folder(name: str, files: Tree, parent: str, clues: Clues) -> Attempt:
     slug = parent.removesuffix("submissions")
     if slug != parent and slug.endswith("-") and name.startswith(slug):
         ids["login"] = name.removeprefix(slug)
-    return Attempt(name, Student(name, ids=ids, submitted=_nbgrader_time(files, clues)), files)
+    return Attempt(name, _as_nbgrader_has_it(Student(name, ids=ids), files, clues), files)
 
 
-def _nbgrader_time(files: Tree, clues: Clues) -> datetime | None:
+def _as_nbgrader_has_it(student: Student, files: Tree, clues: Clues) -> Student:
+    """With the assignment and the time that ada/ps1/timestamp.txt gives."""
     notebook = next((name for name in files if is_notebook(name) and fits(name, clues.pattern)), "")
-    stamp = files.get(f"{notebook.partition('/')[0]}/timestamp.txt")
-    return read_time(small_text(stamp), clues.due) if stamp else None
+    folder = notebook.partition("/")[0]
+    if not (file := files.get(f"{folder}/timestamp.txt")):
+        return amended(student, tasks=(folder,) if clues.pattern.startswith(f"{folder}/") else ())
+    stamp = small_text(file).strip()[:_LONGEST_STAMP]
+    submitted = read_time(stamp, clues.due)
+    why = "" if submitted else why_unread(stamp)
+    return amended(student, tasks=(folder,), submitted=submitted, why_undated=why)
 
 
 def _refuse_several_assignments(students: dict[str, Tree]) -> None:

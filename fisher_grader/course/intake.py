@@ -13,7 +13,7 @@ from fisher_grader.course.database import FILENAME
 from fisher_grader.course.folders import Clues, looks_like_data, owner, split_folder
 from fisher_grader.course.identity import safe_id
 from fisher_grader.course.records import Student
-from fisher_grader.course.sites import Attempt, by_folder, is_work, site_attempts, work_in
+from fisher_grader.course.sites import Attempt, by_folder, filed_under, is_work, site_attempts, work_in
 from fisher_grader.digest import digest
 from fisher_grader.errors import GraderError
 from fisher_grader.submission import (
@@ -118,7 +118,7 @@ def take_in(paths: Sequence[Path], skip: Collection[Path] = (), clues: Clues = _
         origin = readable_name(str(path))
         attempts, rest = site_attempts(tree, clues.canvas_ids)
         own, class_files = split_folder(rest, name, clues, attempts)
-        for attempt in attempts:
+        for attempt in (filed_under(name, one) for one in attempts):
             from_sites[attempt.key].append((attempt, origin, class_files))
         if len(own) == 1 and path in classes and path.is_file() and not clues.knows(own[0].key):
             own = [replace(own[0], student=msgspec.structs.replace(own[0].student, flags=(GUESSED,)))]
@@ -268,7 +268,8 @@ def _latest(found: list[_Found]) -> HandIn:
     """The last attempt that holds any work. Of two downloads of one attempt, the one named last."""
     found = sorted(found, key=lambda one: one[0].student.order)
     attempt, origin, class_files = next((one for one in reversed(found) if one[0].has_work), found[-1])
-    student, notes = attempt.student, []
+    tasks = tuple(sorted({name for other, _, _ in found for name in other.student.tasks}))
+    student, notes = msgspec.structs.replace(attempt.student, tasks=tasks), []
     count = len({other.student.order for other, _, _ in found})
     if count > 1:
         when = f", of {student.submitted:%Y-%m-%d %H:%M}" if student.submitted else ""

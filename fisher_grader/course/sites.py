@@ -4,11 +4,13 @@ import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace as amended
 
 from fisher_grader.course.records import Student
 from fisher_grader.course.timestamps import read_time
@@ -83,6 +85,13 @@ def site_attempts(tree: Tree, canvas_ids: Collection[str] = ()) -> tuple[list[At
         if len(matches) >= max(1, sum(map(is_work, others))) and (attempts := read(matches)):
             return attempts, others
     return [], tree
+
+
+def filed_under(folder: str, attempt: Attempt) -> Attempt:
+    """Gradescope says which assignment it is only in the name of the export's folder."""
+    if not (found := re.match(r"assignment_\d+(?=_export)", folder)):
+        return attempt
+    return replace(attempt, student=amended(attempt.student, tasks=(found[0],)))
 
 
 def is_work(name: str) -> bool:
@@ -211,7 +220,7 @@ def _blackboard(matches: _Matches) -> list[Attempt]:
         originals = {saved: re.split(r"[/\\]", original)[-1] for original, saved in pairs}
         files = {_plain(originals.get(match.string) or match["file"]): file for match, file in found}
         submitted = _parsed(time, "%Y-%m-%d-%H-%M-%S")
-        student = Student(login, name, {"login": login}, submitted)
+        student = Student(login, name, {"login": login}, submitted, tasks=(title.removesuffix("_"),))
         attempts.append(Attempt(f"blackboard/{login}", student, files))
     return attempts
 
