@@ -110,7 +110,7 @@ class _Settings:
         return [str(name) for name in (names if isinstance(names, list) else [names])]
 
     def paths(self, key: str) -> dict[str, str]:
-        """Otter hands out the folder `../shared/data` as `data`."""
+        """Otter hands out the folder `../common/data` as `data`."""
         found = {}
         for path in map(PurePosixPath, self.names(key)):
             if path.name in ("", ".."):
