@@ -13,6 +13,7 @@ from fisher_grader.symbolic import Setting
 from fisher_grader.variants import Variant
 
 if TYPE_CHECKING:
+    from fisher_grader.checks.forms import Disclosure, Form
     from fisher_grader.derivations.marking import Marker
 
 _UPGRADE = (
@@ -57,12 +58,19 @@ class Derivation(Setting, Check):
         mark = self.with_solutions([text])._marker.mark(text)
         return None if mark.status is Status.CORRECT else mark.message.removesuffix(" A person will mark it.")
 
+    def public_part(self, disclosure: "Disclosure") -> "Form":
+        from fisher_grader.checks.lines import Lines
+
+        return Lines.of(self, self._marker.problem.optimum, disclosure.question)
+
     def faults(self) -> list[str]:
+        from fisher_grader.derivations.assumptions import Stack
+
         try:
             marker = self._marker
         except GraderError as error:
             return [str(error)]
-        faults = marker.problem.faults()
+        faults = Stack(marker.problem).faults()
         for number, solution in enumerate(self.solutions, 1):
             name = f"Solution {number}" if self.solutions[1:] else "The solution"
             mark = marker.mark(solution)

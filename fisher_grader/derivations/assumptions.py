@@ -9,19 +9,7 @@ from enum import IntEnum
 
 from fisher_grader import symbolic
 from fisher_grader.derivations.problem import SCALE, Problem, residual
-from fisher_grader.symbolic import (
-    CONSTANT,
-    PLUS_MINUS,
-    Facts,
-    Kind,
-    ReadError,
-    Relation,
-    Sign,
-    Symbol,
-    Tree,
-    Verdict,
-    build,
-)
+from fisher_grader.symbolic import Facts, Kind, ReadError, Relation, Sign, Symbol, Tree, Verdict, build
 
 _MOST_CASES = 3
 """How many of the latest special cases are tried."""
@@ -44,9 +32,13 @@ class World:
     values: Mapping[Symbol, Tree] = field(default_factory=dict)
     line: int = 0
     """Where a special case starts."""
+    conditions: Facts = ()
+    """On indices, such as k ≠ j. A relation says nothing where they are not met."""
 
     def at(self, relation: Relation) -> Relation:
         left, right = (side.substitute(self.values) for side in (relation.left, relation.right))
+        if conditions := [one for one in self.conditions if one.indices <= relation.indices]:
+            left = build.cases(conditions, left, right)
         return Relation(relation.sign, left, right)
 
     def fixing(self, symbol: Symbol, value: Tree) -> "World":
@@ -77,6 +69,19 @@ class Stack:
                 if not self.choose_scale(constraint) and not optimum.point:
                     self.optimum = self.optimum.assuming(constraint)
 
+    def faults(self) -> list[str]:
+        """What is surely wrong with the goal or the optimum. What cannot be decided is no fault."""
+        world, optimum, faults = self.optimum or self.everywhere, self.problem.optimum, []
+        if (verdict := self.verdict(self.problem.goal, world)).holds is False:
+            faults.append(f"The goal does not hold. {verdict.message}")
+        if optimum and not optimum.constraints:
+            is_flat = build.equation(symbolic.derivative(optimum.function, optimum.variable), build.ZERO)
+            if self.verdict(is_flat, world).holds is False:
+                faults.append(
+                    f"The gradient of {optimum.function.label} is not zero where `stationary` says."
+                )
+        return faults
+
     def worlds(self) -> Iterator[World]:
         """From the one that assumes least."""
         yield self.everywhere
@@ -102,17 +107,17 @@ class Stack:
         )
 
     def may_hold(self, relation: Relation, world: World) -> bool:
-        """A quick look, which errs only towards yes. In a special case it must be seen to hold."""
+        """A quick look, which errs rarely. In a special case it must be seen to hold."""
         try:
             there = world.at(relation)
         except ReadError:
             return False
-        if there.symbols & {CONSTANT, PLUS_MINUS}:
+        if there.symbols & {symbolic.CONSTANT, symbolic.PLUS_MINUS}:
             return self.verdict(relation, world).holds is not False
         if there.sign is Sign.EQUAL and world.ground is not Ground.CASE:
             values = [self.problem.value(side, world.facts) for side in (there.left, there.right)]
-            if values[0] == values[1]:
-                return True
+            if values[0] == values[1] or all(isinstance(one, str) and "None" not in one for one in values):
+                return values[0] == values[1]
         found = symbolic.agrees(there, world.facts)
         return found is True if world.ground in (Ground.CASE, Ground.CONSTRAINT) else found is not False
 
@@ -144,21 +149,15 @@ class Stack:
 
     def suppose(self, line: int, relation: Relation, *also: Relation) -> None:
         """Open a special case. Suppositions on one line add up."""
-        last = self.cases[-1] if self.cases else None
-        adds_up = (
-            last
-            and last.line == line
-            and relation.left not in (*last.values, *(one.left for one in last.facts))
-        )
-        world = self.cases.pop() if adds_up else self.everywhere
-        world, left = replace(world, ground=Ground.CASE, line=line), relation.left
+        last, left = self.cases[-1] if self.cases else None, relation.left
+        settled = (*last.values, *(one.left for one in last.facts + last.conditions)) if last else ()
+        world = self.cases.pop() if last and last.line == line and left not in settled else self.everywhere
+        world = replace(world, ground=Ground.CASE, line=line)
+        is_value = relation.sign is Sign.EQUAL and not relation.right.symbols & left.symbols
         with suppress(ReadError):
-            is_value = (
-                isinstance(left, Symbol)
-                and left.kind is not Kind.SIZE
-                and not relation.right.depends_on(left)
-            )
-            if isinstance(left, Symbol) and is_value and relation.sign is Sign.EQUAL:
+            if isinstance(left, symbolic.Index):
+                world = replace(world, conditions=(*world.conditions, relation))
+            elif isinstance(left, Symbol) and is_value and left.kind is not Kind.SIZE:
                 world = world.fixing(left, relation.right).assuming(*also)
             else:
                 world = world.assuming(relation, *also)

@@ -13,35 +13,9 @@ from functools import lru_cache
 from math import prod
 from typing import NamedTuple, TypeAlias
 
+from fisher_grader import symbolic
 from fisher_grader.derivations.problem import Problem
-from fisher_grader.symbolic import (
-    Add,
-    Apply,
-    Cases,
-    Derivative,
-    Expectation,
-    Extremum,
-    Function,
-    Index,
-    Integral,
-    Kind,
-    Limit,
-    Multiply,
-    Named,
-    Notation,
-    Number,
-    OverIndex,
-    Power,
-    Product,
-    ReadError,
-    Relation,
-    Series,
-    Sum,
-    Symbol,
-    Transpose,
-    Tree,
-    build,
-)
+from fisher_grader.symbolic import Add, Derivative, Kind, Multiply, Named, Number, Power, Symbol, Tree, build
 
 
 class Law(StrEnum):
@@ -66,8 +40,10 @@ class Use(NamedTuple):
 
 
 Work: TypeAlias = frozenset[Use]
+Pair: TypeAlias = tuple[Tree, Tree]
+Factor: TypeAlias = tuple[Tree, Fraction]
+_WITH_A_RULE = symbolic.Function | Power | symbolic.Notation
 COLLECTING = Use(Law.COLLECT, None)
-_WITHIN = "within one product"
 _MOST_TERMS = 9_999
 _LARGEST_RESULT = 400
 """A derivative that is larger when written out, as a Hessian is, counts only as differentiating."""
@@ -77,8 +53,8 @@ def children(tree: Tree) -> tuple[Tree, ...]:
     """What a step may have to work on. A name is its meaning, and a derivative is its result."""
     if isinstance(tree, Derivative) and tree.node_count > _LARGEST_RESULT:
         return ()
-    pieces = tree.written if isinstance(tree, Notation) else tree.parts
-    return tuple(piece for piece in pieces if not isinstance(piece, Index | Relation))
+    pieces = tree.written if isinstance(tree, symbolic.Notation) else tree.parts
+    return tuple(piece for piece in pieces if not isinstance(piece, symbolic.Index | symbolic.Relation))
 
 
 def unnamed(tree: Tree) -> Tree:
@@ -87,111 +63,112 @@ def unnamed(tree: Tree) -> Tree:
     return tree
 
 
+def real(work: Work) -> Work:
+    """The uses that say what is worked on."""
+    return frozenset(use for use in work if use.law not in (Law.DEFINITION, Law.COLLECT))
+
+
+def replaced(tree: Tree, parts: Mapping[Tree, Tree]) -> Tree:
+    """The value with other formulas in the place of these parts, also inside definitions."""
+    if tree in parts:
+        return parts[tree]
+    if not children(tree):
+        return tree
+    if isinstance(tree, Named | Derivative):
+        return replaced(tree.meaning, parts)
+    return tree.map(lambda piece: replaced(piece, parts))
+
+
 class Laws:
     def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self._given = {one.name for one in problem.definitions}
-        self.work = lru_cache(maxsize=8_192)(self._work)
-        self.uses = lru_cache(maxsize=8_192)(self._all_uses)
-        self.form = lru_cache(maxsize=8_192)(self._form)
-        self._either_sign = lru_cache(maxsize=8_192)(self._up_to_sign)
-        self.parts = lru_cache(maxsize=8_192)(self._parts)
+        self.problem, self._key = problem, problem.key
+        self._given = {one.name for one in problem.definitions if not _is_view(one)}
+        remembered = lru_cache(maxsize=8_192)
+        self.work, self.form, self.parts = (
+            remembered(self._work),
+            remembered(self._form),
+            remembered(self._parts),
+        )
+        self.uses = remembered(lambda tree: frozenset(self._uses(tree, ())))
+        self._either_sign = remembered(self._up_to_sign)
 
     def _form(self, tree: Tree) -> Hashable:
         """The same for two formulas if only names and the order of terms and factors set them apart."""
-        uses = frozenset(use for use in self.uses(tree) if use.law is not Law.DEFINITION)
-        return self.problem.key(tree), uses, self._terms(tree, ())
-
-    def _work(self, left: Tree, right: Tree) -> Work:
-        """What it takes to see that two equal formulas are equal."""
-        one, other = unnamed(left), unnamed(right)
-        if one == other or (self.form(one) == self.form(other) and self.uses(left) == self.uses(right)):
-            return frozenset()
-        if isinstance(one, Derivative) and isinstance(other, Derivative) and one.variable == other.variable:  # noqa: SIM102
-            if self.problem.same(one.expression, other.expression):
-                return self.work(one.expression, other.expression)
-        work, has_inner_steps = self._work_around(left, right, by_value=True)
-        return (
-            min(work, self._work_around(left, right, by_value=False)[0], key=len) if has_inner_steps else work
-        )
-
-    def _work_around(self, left: Tree, right: Tree, by_value: bool) -> tuple[Work, bool]:
-        """Parts that are equal only in value may be left alone too, at the price of a step between them."""
-        alone, pairs = self._left_alone(left, right, by_value)
-        sides = [self._uses(side if side in alone else unnamed(side), alone) for side in (left, right)]
-        # What both sides have is needed all the same, or it would have been left alone. Only a written
-        # denominator and the outermost operation are never left alone, so they count if on one side only.
-        outermost = self._operation(unnamed(left))
-        idle = {use for use in sides[0] & sides[1] if use.on in (outermost, self.problem.key(left))}
-        if both := {use for use in sides[0] & sides[1] if use.law is Law.CANCEL}:
-            for side in map(unnamed, (left, right)):
-                closed = [
-                    *alone,
-                    *(
-                        part
-                        for part in self.parts(side)
-                        if isinstance(part, Named) and part.name in self._given
-                    ),
-                ]
-                idle |= both & self._uses(side, set(closed))
-        found = (sides[0] | sides[1]) - idle
-        if self._terms(left, alone) != self._terms(right, alone):
-            found.add(COLLECTING)
-        inner = frozenset().union(*(self.work(*pair) for pair in pairs))
-        return inner | found, any(use.law is not Law.DEFINITION for use in inner)
+        return self._key(tree), real(self.uses(tree)), self.terms(tree)
 
     def _parts(self, tree: Tree) -> Counter[Tree]:
         """How often each part occurs. A name and its meaning are one part."""
-        found = Counter([tree])
-        for child in children(unnamed(tree)):
-            found.update(self.parts(child))
-        return found
+        return sum(map(self.parts, children(unnamed(tree))), Counter([tree]))
 
-    def _left_alone(
-        self, left: Tree, right: Tree, by_value: bool
-    ) -> tuple[dict[Tree, Tree], list[tuple[Tree, Tree]]]:
-        """The parts that any value could replace, and the pairs of them that are only equal in value."""
-        key, counts = self.problem.key, self.parts(left) + self.parts(right)
-        alike: dict[Hashable, list[Tree]] = defaultdict(list)
-        for part in counts:
-            if part.symbols and not isinstance(part, Symbol):
-                alike[key(part) if by_value else self.form(part)].append(part)
-        groups = []
-        for parts in alike.values():
-            innermost = [
-                one for one in parts if not any(other in self.parts(one) for other in parts if other != one)
-            ]
-            is_zero = by_value and self.problem.is_zero(parts[0])
-            inside = [one for one in innermost if one not in (left, right) or counts[one] > 1]
-            if inside and (is_zero or sum(counts[one] for one in innermost) > 1):  # noqa: SIM102
-                if any(self.uses(one) or isinstance(unnamed(one), Add) for one in innermost):
-                    groups.append((innermost, is_zero))
+    def _work(self, left: Tree, right: Tree) -> Work:
+        """What it takes to see that two equal formulas are equal."""
+        match unnamed(left), unnamed(right):
+            case one, other if self.form(one) == self.form(other) and self.uses(one) == self.uses(other):
+                return frozenset()
+            case Derivative(_, one, by), Derivative(_, other, too) if by == too and self.problem.same(
+                one, other
+            ):
+                return self.work(one, other)
+        work, inner = self._work_around(left, right, by_value=True)
+        if real(inner) or COLLECTING in inner:
+            return min(work | inner, frozenset().union(*self._work_around(left, right, False)), key=len)
+        return work | inner
+
+    def _work_around(self, left: Tree, right: Tree, by_value: bool) -> tuple[Work, Work]:
+        """The work around the parts that are left alone, and between those that are equal only in value."""
+        alone, pairs = self._left_alone(left, right, by_value)
+        sides = [side if side in alone else unnamed(side) for side in (left, right)]
+        one, other = (self._uses(side, alone) for side in sides)
+        # What both sides have is needed all the same, or it would have been left alone. Only a written
+        # denominator and the outermost operation are never left alone, so they count if on one side only.
+        idle = {use for use in one & other if use.on in (self._operation(sides[0]), self._key(left))}
+        if both := {use for use in one & other if use.law is Law.CANCEL}:
+            for side in sides:
+                names = (
+                    part for part in self.parts(side) if isinstance(part, Named) and part.name in self._given
+                )
+                idle |= both & self._uses(side, {*alone, *names})
+        collected = {COLLECTING} if self.terms(left, alone) != self.terms(right, alone) else set()
+        return frozenset((one | other) - idle | collected), frozenset().union(*(self.work(*p) for p in pairs))
+
+    def _left_alone(self, left: Tree, right: Tree, by_value: bool) -> tuple[dict[Tree, Tree], list[Pair]]:
+        """The parts that any value could replace, each with a stand-in, and the pairs that are equal."""
         alone: dict[Tree, Tree] = {}
-        inner: list[tuple[Tree, Tree]] = []
+        pairs: list[Pair] = []
         visible = self._visible(left, right, alone)
-        for parts, is_zero in sorted(groups, key=lambda group: -max(one.node_count for one in group[0])):
-            parts = [one for one in parts if one in visible]
-            if sum(visible[one] for one in parts) < 2 - is_zero or set(parts) == {left, right}:
+        for group in self._repeated(left, right, by_value):
+            is_zero = by_value and self.problem.is_zero(group[0])
+            parts = [one for one in group if one in visible]
+            is_all = set(parts) >= {side for side in (left, right) if not side.is_zero}
+            if sum(visible[one] for one in parts) < 2 - is_zero or is_all:
                 continue
-            if is_zero and set(parts) & {left, right} and (left.is_zero or right.is_zero):
-                continue
-            with suppress(ReadError):
-                trial = alone | {
-                    one: build.zeros(one.shape) if is_zero else self._stand_in(one, len(inner) + len(alone))
+            with suppress(symbolic.ReadError):
+                new = {
+                    one: build.zeros(one.shape) if is_zero else self._stand_in(one, len(alone))
                     for one in parts
                 }
-                if self.problem.same(_replaced(left, trial), _replaced(right, trial)):
+                if self.problem.same(replaced(left, alone | new), replaced(right, alone | new)):
                     standard = [one.reindex(self.problem.standard_indices(one)) for one in parts]
-                    inner += [
-                        (one, build.zeros(one.shape) if is_zero else standard[0])
-                        for one in standard[not is_zero :]
-                    ]
-                    alone, visible = trial, self._visible(left, right, trial)
-        return alone, inner
+                    pairs += [(one, build.zeros(one.shape) if is_zero else standard[0]) for one in standard]
+                    alone |= new
+                    visible = self._visible(left, right, alone)
+        return alone, pairs
+
+    def _repeated(self, left: Tree, right: Tree, by_value: bool) -> list[list[Tree]]:
+        """The parts that take work, in equal groups, largest first. Of nested ones, the innermost."""
+        alike: dict[Hashable, list[Tree]] = defaultdict(list)
+        for part in {**self.parts(left), **self.parts(right)}:
+            is_reciprocal = isinstance(part, Power) and part.is_scalar and part.exponent == build.MINUS_ONE
+            if part.symbols and not is_reciprocal and (self.uses(part) or isinstance(unnamed(part), Add)):
+                alike[self._key(part) if by_value else self.form(part)].append(part)
+        groups = [
+            [one for one in group if not any(other != one and other in self.parts(one) for other in group)]
+            for group in alike.values()
+        ]
+        return sorted(groups, key=lambda group: -max(one.node_count for one in group))
 
     def _visible(self, left: Tree, right: Tree, alone: Collection[Tree]) -> Counter[Tree]:
-        found: Counter[Tree] = Counter()
-        waiting = [left, right]
+        found, waiting = Counter[Tree](), [left, right]
         while waiting:
             found[part := waiting.pop()] += 1
             waiting += () if part in alone else children(unnamed(part))
@@ -204,17 +181,10 @@ class Laws:
             kind = (
                 Kind.POSITIVE_DEFINITE if self.problem.same(part, build.transpose(part)) else Kind.INVERTIBLE
             )
-        renamed = self.problem.standard_indices(part)
-        subscripts = sorted(part.indices, key=lambda index: (renamed.get(index) or index).name)
+        indices = tuple(sorted(part.indices, key=lambda index: (index.size, index.name)))
         return Symbol(
-            f"part {number} {kind} {part.shape.by} {[str(one.size) for one in subscripts]}",
-            kind,
-            part.shape,
-            tuple(subscripts),
+            f"part {number} {kind} {part.shape} {[one.size for one in indices]}", kind, part.shape, indices
         )
-
-    def _all_uses(self, tree: Tree) -> Work:
-        return frozenset(self._uses(tree, ()))
 
     def _uses(self, tree: Tree, alone: Collection[Tree]) -> set[Use]:
         """The laws that would take one side apart, term by term."""
@@ -222,160 +192,117 @@ class Laws:
         factors = list(self._factors(tree, Fraction(1), alone, found))
         if any(factor.is_zero for factor, _ in factors):
             return set()
-        powers: dict[Hashable, set[Fraction]] = defaultdict(set)
-        for factor, exponent in factors:
-            if factor.symbols:
-                powers[self._either_sign(factor)].add(exponent)
-            if factor not in alone:
-                found |= self._inside(factor, alone)
-                is_multiplied = exponent > 1 or sum(bool(one.symbols) for one, _ in factors) > 1
-                if isinstance(factor, Add) and (
-                    (is_multiplied and exponent > 0) or (exponent != 1 and not factor.is_scalar)
-                ):
-                    found.add(Use(Law.EXPAND, self._either_sign(factor)))
-        for value, exponents in powers.items():
-            if any(one < 0 or one.denominator > 1 for one in exponents):
+        factors = [(factor, power) for factor, power in factors if factor.symbols]
+        powers: dict[Hashable, list[Fraction]] = defaultdict(list)
+        for factor, power in factors:
+            powers[self._either_sign(factor)].append(power)
+            found |= set() if factor in alone else self._inside(factor, alone)
+            is_multiplied = power > 1 or (power > 0 and factors[1:]) or (power != 1 and not factor.is_scalar)
+            if isinstance(factor, Add) and factor not in alone and is_multiplied:
+                found.add(Use(Law.EXPAND, self._either_sign(factor)))
+        for value, own in powers.items():
+            if any(power < 0 or power.denominator > 1 for power in own):
                 found.add(Use(Law.CANCEL, value))
-            if len(exponents) > 1 and (
-                min(exponents) < 0 < max(exponents) or any(one.denominator > 1 for one in exponents)
-            ):
-                found.add(Use(Law.CANCEL, (value, _WITHIN)))
+                found |= {Use(Law.CANCEL, (value, sum(map(abs, own))))} if own[1:] and max(own) > 0 else set()
         return found
 
     def _factors(
-        self, tree: Tree, exponent: Fraction, alone: Collection[Tree], found: set[Use]
-    ) -> Iterator[tuple[Tree, Fraction]]:
+        self, tree: Tree, power: Fraction, alone: Collection[Tree], found: set[Use]
+    ) -> Iterator[Factor]:
+        """Each factor of a product, with its power. What it takes to get at them is added to `found`."""
         match tree:
             case _ if tree in alone:
-                yield tree, exponent
+                yield tree, power
             case Named(name, body):
-                found |= {Use(Law.DEFINITION, name)} if name in self._given and not _is_view(tree) else set()
-                yield from self._factors(body, exponent, alone, found)
+                found |= {Use(Law.DEFINITION, name)} if name in self._given else set()
+                yield from self._factors(body, power, alone, found)
             case Multiply(factors):
-                for place, factor in enumerate(factors):
-                    inside = list(self._factors(factor, exponent, alone, found))
-                    # The c of A (c w) has to be moved to the front.
-                    follows_array = not factor.is_scalar and not all(one.is_scalar for one in factors[:place])
-                    if (
-                        follows_array
-                        and isinstance(factor, Multiply)
-                        and any(one.is_scalar and one.symbols for one in factor.factors)
-                    ):
-                        found.add(Use(Law.MOVE, self.problem.key(tree)))
-                    yield from inside
-            case Transpose(inside) | Power(inside, Number()):
-                power = (
-                    tree.exponent.value
-                    if isinstance(tree, Power) and isinstance(tree.exponent, Number)
-                    else 1
-                )
-                factors_ = list(self._factors(inside, exponent * power, alone, found))
-                if sum(bool(one.symbols) for one, _ in factors_) > 1 and not (power == -1 and tree.is_scalar):
-                    found.add(Use(Law.MOVE, self.problem.key(tree)))
-                yield from factors_
-            case Notation() if tree.name == "norm" and exponent % 2 == 0 and not tree.operands[0].is_scalar:
-                yield from self._factors(
-                    build.inner(tree.operands[0], tree.operands[0]), exponent / 2, alone, found
-                )
+                # The c of A (c w) has to be moved to the front.
+                arrays = [one for one in factors if not one.is_scalar][1:]
+                if any(
+                    part.is_scalar and part.symbols
+                    for one in arrays
+                    if isinstance(one, Multiply)
+                    for part in one.parts
+                ):
+                    found.add(Use(Law.MOVE, self._key(tree)))
+                for factor in factors:
+                    yield from self._factors(factor, power, alone, found)
+            case symbolic.Transpose(inside) | Power(inside, Number()):
+                own = exponent.value if isinstance(exponent := tree.parts[-1], Number) else 1
+                inner = list(self._factors(inside, power * own, alone, found))
+                if sum(bool(one.symbols) for one, _ in inner) > 1 and not (own == -1 and tree.is_scalar):
+                    found.add(Use(Law.MOVE, self._key(tree)))
+                yield from inner
+            case symbolic.Notation(_, (vector,)) if tree.name == "norm" and power % 2 == 0:
+                yield from self._factors(build.inner(vector, vector), power / 2, alone, found)
+            case symbolic.Function("abs", inside) if power % 2 == 0:
+                yield from self._factors(inside, power, alone, found)
             case _:
-                yield tree, exponent
+                yield tree, power
 
     def _inside(self, tree: Tree, alone: Collection[Tree]) -> set[Use]:
-        key, parts = self.problem.key, children(tree)
-        found: set[Use] = set().union(
-            *(
+        """What it takes to open one factor."""
+        parts, found = children(tree), set[Use]()
+        for part in parts:
+            found |= (
                 self._uses(part, alone) if any(one in self.parts(part) for one in alone) else self.uses(part)
-                for part in parts
             )
-        )
-        on = self._operation(tree)
         match tree:
-            case Derivative(_, expression, variable):
-                function, order = expression, 1
+            case Derivative(_, function, variable):
+                order = 1
                 while isinstance(inner := unnamed(function), Derivative):
                     function, order = inner.expression, order + 1
-                found |= {
-                    Use(Law.DIFFERENTIATE, (key(one), order)) for one in self._varying(function, variable)
-                }
-            case Sum(index) if index.name.startswith("ι"):
-                pass
-            case Sum() | Expectation():
-                found.add(Use(Law.SUM if isinstance(tree, Sum) else Law.EXPECTATION, on))
+                rules = (one for one in self.parts(function) if isinstance(unnamed(one), _WITH_A_RULE))
+                varying = (function, *(one for one in rules if one.symbols & variable.symbols))
+                return found | {Use(Law.DIFFERENTIATE, (self._key(one), order)) for one in varying}
+            case symbolic.Sum(index) if index.name.startswith("ι"):
+                return found
+            case symbolic.Sum() | symbolic.Expectation():
+                law = Law.SUM if isinstance(tree, symbolic.Sum) else Law.EXPECTATION
                 if parts[0] not in alone and isinstance(unnamed(parts[0]), Add):
                     found.add(Use(Law.EXPAND, self._either_sign(parts[0])))
-            case (
-                Function()
-                | Power()
-                | Product()
-                | Series()
-                | Integral()
-                | Limit()
-                | Extremum()
-                | Apply()
-                | Cases()
-            ):
-                found.add(Use(Law.FUNCTION, on))
-            case Notation() if tree.has(Expectation):
-                found.add(Use(Law.EXPECTATION, on))
-            case Notation() if (
-                tree.name not in ("entry", "row", "column") or found or not isinstance(parts[0], Symbol)
-            ):
-                found.add(Use(Law.ENTRY, on))
-        return found
+            case symbolic.Notation() if found or not _is_view(tree) or tree.has(symbolic.Expectation):
+                law = Law.EXPECTATION if tree.has(symbolic.Expectation) else Law.ENTRY
+            case _ if not parts or isinstance(tree, Add | symbolic.Notation | symbolic.Matrix):
+                return found
+            case _:
+                law = Law.FUNCTION
+        return found | {Use(law, self._operation(tree))}
 
     def _operation(self, tree: Tree) -> Hashable:
-        return getattr(tree, "name", type(tree).__name__), *map(self.problem.key, children(tree))
-
-    def _varying(self, expression: Tree, variable: Tree) -> list[Tree]:
-        """The parts that each need a rule of their own, and the whole."""
-        varying = [part for part in self.parts(expression) if part.symbols & variable.symbols]
-        return [
-            expression,
-            *(one for one in varying if isinstance(unnamed(one), Function | Power | Notation)),
-        ]
+        return getattr(tree, "name", type(tree).__name__), *map(self._key, children(tree))
 
     def _up_to_sign(self, tree: Tree) -> Hashable:
-        key = self.problem.key
-        return (
-            frozenset([key(tree), key(build.negate(tree))]) if isinstance(unnamed(tree), Add) else key(tree)
-        )
+        is_sum = isinstance(unnamed(tree), Add)
+        return frozenset([self._key(tree), self._key(build.negate(tree))]) if is_sum else self._key(tree)
 
-    def _terms(self, tree: Tree, alone: Collection[Tree]) -> int:
+    def terms(self, tree: Tree, alone: Mapping[Tree, Tree] | None = None) -> int:
         """How many terms there are when all is multiplied out, and nothing is collected."""
-        match tree:
-            case _ if tree.is_zero or (isinstance(alone, Mapping) and tree in alone and alone[tree].is_zero):
+        match (alone or {}).get(tree, tree):
+            case one if one.is_zero:
                 return 0
-            case _ if tree in alone:
-                return 1
             case Add(terms):
-                return min(_MOST_TERMS, sum(self._terms(term, alone) for term in terms))
+                return sum(self.terms(term, alone) for term in terms)
             case Multiply(factors):
-                return min(_MOST_TERMS, prod(self._terms(factor, alone) for factor in factors))
+                return min(_MOST_TERMS, prod(self.terms(factor, alone) for factor in factors))
             case Power(base, Number(value)) if value in (2, 3):
-                return min(_MOST_TERMS, int(self._terms(base, alone) ** int(value)))
-            case Named() | Derivative() | Transpose() | Expectation() | Sum() if children(tree):
-                return self._terms(children(tree)[0], alone)
+                return min(_MOST_TERMS, int(self.terms(base, alone) ** int(value)))
+            case symbolic.Function("log", Multiply(factors)):
+                return sum(bool(one.symbols) for one in factors)
+            case symbolic.Notation(operation, (vector,)) if operation.name == "norm":
+                return self.terms(vector, alone)
+            case symbolic.Notation():
+                return self.terms(tree.parts[0], alone)
+            case Named() | Derivative() | symbolic.Transpose() | symbolic.Expectation() | symbolic.Sum():
+                return self.terms(children(tree)[0], alone) if children(tree) else 1
         return 1
 
 
-def _is_view(name: Named) -> bool:
-    """Whether it only picks out a part of a symbol, as x_i = X_{i,:}ᵀ does."""
-    return (
-        sum(isinstance(node, Symbol) for node in name.body.walk()) == 1
-        and not name.arguments
-        and not name.body.has(OverIndex, Cases)
-    )
-
-
-def _replaced(tree: Tree, parts: Mapping[Tree, Tree]) -> Tree:
-    if tree in parts:
-        return parts[tree]
-    if isinstance(tree, Derivative) and not children(tree):
-        return tree
-    if isinstance(tree, Named | Derivative):
-        return _replaced(tree.meaning, parts)
-    return (
-        tree
-        if isinstance(tree, Index | Relation | Symbol | Number)
-        else tree.map(lambda piece: _replaced(piece, parts))
-    )
+def _is_view(tree: Tree) -> bool:
+    """Whether it only picks out a part of a symbol, as X_{i,:}ᵀ does."""
+    while isinstance(tree, Named | symbolic.Transpose) or (
+        isinstance(tree, symbolic.Notation) and tree.name in ("entry", "row", "column")
+    ):
+        tree = children(tree)[0]
+    return isinstance(tree, Symbol)

@@ -1,37 +1,23 @@
 """What the student's own names may mean: what a later line defines, a scalar, or else a guess."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from functools import cached_property
+from itertools import islice, pairwise, product
 
+from fisher_grader import symbolic
 from fisher_grader.derivations.problem import Problem
 from fisher_grader.derivations.reading import Chain
-from fisher_grader.symbolic import (
-    SCALAR,
-    Context,
-    Head,
-    Kind,
-    Multiply,
-    Named,
-    ReadError,
-    Shape,
-    ShapeError,
-    Size,
-    Symbol,
-    Tree,
-    UnknownSymbol,
-    build,
-    read_head,
-    tokenize,
-)
+from fisher_grader.symbolic import Context, Kind, Named, ReadError, Shape, Symbol, Tree, build, read_head
 
-_TRIES_FOR_A_LINE = 120
-_TRIES_FOR_A_CELL = 1_500
-"""Limits on how many times a formula is read again with another meaning for a name."""
-_MOST_UNKNOWNS = 4
+_TRIES_FOR_A_LINE, _TRIES_FOR_A_CELL, _MOST_UNKNOWNS = 120, 1_500, 4
+"""Limits on how often a formula is read again with another meaning for a name."""
 _NEAR = 4
 """How many words may stand between a formula and the definitions that follow it, as "where" does."""
+_AMBIGUOUS = re.compile(r"=\s*\[.*\]$|(?:\\cdot|\))\s*0(?![.\d])")
+"""[a  b] may be two columns, and a 0 among factors may have any shape."""
 
 
 @dataclass(frozen=True)
@@ -42,278 +28,294 @@ class Reading:
     """New names that are taken for some scalar."""
     guesses: tuple[str, ...] = ()
     """New names whose shape or value is guessed."""
+    is_respelled: bool = False
+
+    @property
+    def unknowns(self) -> list[Symbol]:
+        symbols = {one.label: one for tree in self.trees for one in tree.symbols}
+        return [symbols[name] for name in self.scalars if name in symbols]
 
 
 class Names:
     def __init__(self, problem: Problem, chains: Sequence[Chain]) -> None:
-        self.problem, self.chains = problem, chains
-        self.context = problem.context
-        self.guessed: set[str] = set()
-        """Names whose meaning is not certain."""
-        self.unknowns: list[Symbol] = []
-        """Multipliers and unnamed constants."""
+        self.problem, self.chains, self.context = problem, chains, problem.context
+        self.place = 0
+        """Which chain is being read."""
         self.own: set[str] = set()
-        """The names that the student has defined."""
+        self.guessed: set[str] = set()
+        self.unknowns: list[Symbol] = []
+        """The student's multipliers and unnamed constants."""
         self.error = ReadError("It could not be read.")
         self._tries = self._left = _TRIES_FOR_A_CELL
-        self._stems = {name.partition("_")[0] for name in self.context.names}
-        self._heads = [read_head(chain.first) if _is_equation(chain) else None for chain in chains]
-        self._tokens = [
-            [tokenize(member[:1000], self._stems) for member in chain.members] for chain in chains
-        ]
-        self._sizes = sorted({size for tree in problem.meanings for size in tree.shape} - {Size.of(1)})
-        self.written = {token.text for chain in self._tokens for member in chain for token in member}
+        self._stems = {_stem(name) for name in self.context.names}
+        self._sizes = sorted(
+            {size for one in problem.meanings for size in one.shape} - {symbolic.SCALAR.rows}
+        )
 
-    def readings(self, texts: Sequence[str], place: int, *, by_value: bool = True) -> Iterator[Reading]:
-        """The ways to read these members of the chain at this place, most likely first."""
-        self._tries = _TRIES_FOR_A_LINE
-        yield from self._readings(Reading(self.context), texts, place, by_value, 0)
+    def _marks(self, text: str) -> list[str]:
+        tokens = symbolic.tokenize(text[:1000], self._stems)
+        return [token.text for token in tokens if token.kind != "font" and token.text not in "{}"]
 
-    def adopt(self, reading: Reading) -> None:
-        self.context = reading.context
-        self.guessed |= set(reading.guesses)
-        self.unknowns += self.symbols_of(reading)
+    @cached_property
+    def _written(self) -> list[list[str]]:
+        return [self._marks(" = ".join(chain.members)) for chain in self.chains]
 
-    def symbols_of(self, reading: Reading) -> list[Symbol]:
-        nodes = dict.fromkeys(node for tree in reading.trees for node in tree.nodes)
+    @cached_property
+    def _heads(self) -> list[symbolic.Head | None]:
         return [
-            one for name in reading.scalars for one in nodes if isinstance(one, Symbol) and one.label == name
+            read_head(one.first) if one.links and one.links[0].sign in "=≔" else None for one in self.chains
         ]
 
-    def define(self, text: str, body: str, place: int) -> Tree | None:
-        """Let the name stand for the formula, if that can be read."""
-        head = read_head(text)
-        assert head is not None
-        best: Reading | None = None
-        for reading in islice(self.readings([body], place, by_value=False), 12):
-            with suppress(ReadError):
-                # F(u) of a defined u is a plain name.
-                is_call = all(
-                    not reading.context.knows(one) or isinstance(reading.context.read(one), Symbol)
-                    for one in head.parameters
-                )
-                reading = replace(
-                    reading, context=reading.context.define(text if is_call else head.name, reading.trees[0])
-                )
-                if reading.trees[0].is_scalar or best is None:
-                    best = reading
-                if reading.trees[0].is_scalar or not (reading.scalars or reading.guesses):
-                    break
-        if best is None:
-            self.guessed.add(head.name)
-            return None
-        self.adopt(best)
-        self.own.add(head.name)
-        if not (self.problem.optimum and best.trees[0].is_scalar):
-            self.guessed |= set(best.scalars)
+    def read(self, text: str) -> Tree | None:
         with suppress(ReadError):
             return self.context.read(text)
-        return best.trees[0]
+        return None
 
-    def is_guess(self, *trees: Tree) -> bool:
-        """Whether any of these rests on a name whose meaning is not certain."""
-        nodes = (
-            node for tree in trees for node in (*tree.nodes, *tree.walk()) if isinstance(node, Symbol | Named)
-        )
-        return bool(self.guessed) and any({node.name, node.label} & self.guessed for node in nodes)
+    def readings(self, texts: Sequence[str], known: Sequence[Tree | None] = ()) -> Iterator[Reading]:
+        """The ways to read these members, most likely first. `known` holds those that are read already."""
+        self._tries, start = _TRIES_FOR_A_LINE, Reading(self.context)
+        if known and all(known):
+            yield replace(start, trees=tuple(filter(None, known)))
+        else:
+            yield from self._readings(start, texts, self.place, 0)
+        error = self.error
+        for other in self._respellings(texts) if texts[1:] else ():
+            yield from islice(self._readings(replace(start, is_respelled=True), other, self.place, 0), 3)
+            self.error = error
 
-    def mentions_guess(self, text: str) -> bool:
-        stems = {name.partition("_")[0] for name in self.guessed}
-        return any(token.text in stems for token in tokenize(text[:1000], self._stems))
+    def _respellings(self, texts: Sequence[str]) -> list[list[str]]:
+        """J (S w) may be a product and no call, Sw may be S times w, and TeX raises one digit only."""
+        functions = [one.name for one in self.problem.definitions if one.arguments]
+        calls = "|".join(re.escape(one) for name in functions for one in (name, symbolic.plain(Symbol(name))))
+        names = "".join(name for name in self.context.names if len(name) == 1) or "?"
+        patterns = [rf"({calls or '$^'})(?=(?:\s|\\[,;]|\\left)*[(\[][^()]*[-+_(\d])", r"(\^\d)(?=\d)"]
+        patterns.append(rf"(?<![\\A-SU-Za-z])((?=[A-Z])[{names}])(?=[{names}]\b)")
+        others = ([re.sub(pattern, r"\1 * ", text) for text in texts] for pattern in patterns)
+        return [other for other in others if other != list(texts)]
 
-    def is_used_after(self, head: Head, place: int) -> bool:
-        stem = head.name.partition("_")[0]
+    def adopt(self, reading: Reading, is_solved: Callable[[Symbol], bool] = lambda unknown: False) -> None:
+        """Outside an optimum, a scalar that no line has fixed is as much a guess as any other shape."""
+        self.context = reading.context
+        self.unknowns += reading.unknowns
+        free = (one.label for one in reading.unknowns if not (self.problem.optimum or is_solved(one)))
+        self.guessed |= {*reading.guesses, *free}
+
+    def define(self, text: str, body: str) -> Tree | None:
+        """Let the name stand for the formula, if that can be read. A guess prefers a scalar outcome."""
+        head = read_head(text)
+        assert head is not None
+        found: list[Reading] = []
+        for reading in islice(self.readings([body]), 12):
+            with suppress(ReadError):
+                # F(u) of a defined u is a plain name.
+                is_call = not any(isinstance(self.read(one), Named) for one in head.parameters)
+                context = reading.context.define(text if is_call else head.name, reading.trees[0])
+                found.append(replace(reading, context=context))
+                if reading.trees[0].is_scalar or not (reading.scalars or reading.guesses):
+                    break
+        if not found:
+            self.guessed.add(head.name)
+            return None
+        best = found[-1] if found[-1].trees[0].is_scalar else found[0]
+        self.adopt(best if best.trees[0].is_scalar else replace(best, guesses=best.guesses + best.scalars))
+        self.own.add(head.name)
+        return self.read(text) or best.trees[0]
+
+    def lagrangian(self, text: str) -> Tree | None:
+        """The formula, if it is a function of the optimum's variable with new scalars as multipliers."""
+        optimum = self.problem.optimum
+        for reading in islice(self.readings([text]), 3) if optimum and len(text) > 12 else ():
+            (tree,) = reading.trees
+            if optimum and tree.is_scalar and not reading.guesses and tree.depends_on(optimum.variable):
+                self.adopt(reading)
+                return tree
+        return None
+
+    def is_new(self, text: str, tree: Tree | None, body: str, meaning: Tree | None) -> bool:
+        """Whether `text = body` is a definition. A Lagrangian may take the objective's name."""
+        head, optimum = read_head(text), self.problem.optimum
+        if head is None or any(
+            one[1:] and self.read(one) and not self.context.knows(one) for one in head.parameters
+        ):
+            return False
+        if head.name in self.context.indices and meaning is not None:
+            return bool(meaning.symbols) and not (isinstance(meaning, Symbol) and meaning.is_scalar)
+        if optimum and head.name == optimum.function.name and meaning is None:
+            first = next((one for one in islice(self.readings([body]), 3) if one.trees[0].is_scalar), None)
+            return bool(
+                first and first.scalars and not first.guesses and first.trees[0].depends_on(optimum.variable)
+            )
+        return tree is None and not self.is_the_optimum(head.name)
+
+    def may_be_renamed(self, text: str, old: Tree | None, new: Tree | None) -> bool:
+        """Whether a failing `text = ...` gives a spare letter, or an entry such as w_1, a new meaning."""
+        head = read_head(text)
+        if head is None or old is None or new is None or not new.symbols or head.name in self.own:
+            return False
+        if not self.context.knows(head.name):
+            return old.shape != new.shape or old.indices != new.indices or head.name[-1].isdigit()
+        if isinstance(old, Symbol) and not self.problem.goal.depends_on(old) and old not in self.unknowns:
+            is_given = any(
+                one.depends_on(old) and old not in one.arguments for one in self.problem.definitions
+            )
+            return not is_given and not new.depends_on(old) and head.name not in self.guessed
+        # With another shape, later lines show whether the new meaning is meant.
+        with suppress(ReadError):
+            renamed = self.context.define(text, new)
+            later = (one for chain in self.chains[self.place + 1 :][:20] for one in chain.members)
+            mended = (_is_misshapen(self.context, one) > _is_misshapen(renamed, one) for one in later)
+            return old.shape != new.shape and any(mended)
+        return False
+
+    def is_the_optimum(self, name: str) -> bool:
+        """The best w is still w, be it ŵ, w* or w_opt."""
+        stem, optimum = _stem(name).removesuffix("hat").removesuffix("star"), self.problem.optimum
+        return bool(optimum and stem == optimum.variable.label and not self.context.knows(name))
+
+    def is_guess(self, tree: Tree) -> bool:
+        nodes = (node for node in (*tree.nodes, *tree.walk()) if isinstance(node, Symbol | Named))
+        return any({node.name, node.label} & self.guessed for node in nodes)
+
+    def doubt_notation(self, text: str) -> None:
+        """An unread line such as ⟨x, y⟩ = xᵀSy may give the notation another meaning."""
+        self.guessed |= set(self._marks(text)[:1]) & {"⟨", "‖"}
+
+    def has_other_notation(self, text: str) -> bool:
+        """Where d is a symbol, dJ = ... may still be a differential."""
+        marks = [mark for mark in self._marks(text) if mark != "log"]
+        is_differential = marks[:1] == ["d"] and marks[2:3] == ["="] and marks[1].isupper()
+        return is_differential or bool({"⟨", "‖"} & self.guessed & set(marks))
+
+    def may_be_misread(self, text: str) -> bool:
+        """Whether shapes that do not fit may come from a guess. With no index i, μ_i is one."""
+        letters = {one for script in re.findall(r"_\{(\w\w)\}", text) for one in script if one in "ijkl"}
+        is_guess = {_stem(name) for name in self.guessed} & set(self._marks(text))
+        is_unclear = letters - set(self.context.indices) or _AMBIGUOUS.search(text)
+        return bool(is_guess or is_unclear) or self.has_other_notation(text)
+
+    def is_used_later(self, name: str) -> bool:
+        return any(_stem(name) in marks for marks in self._written[self.place + 1 :])
+
+    def is_differentiated(self, name: str) -> bool:
         return any(
-            token.text == stem for chain in self._tokens[place + 1 :] for one in chain for token in one
+            one in "∇∂" and two == _stem(name) for marks in self._written for one, two in pairwise(marks)
         )
 
-    def follows(self, marks: Sequence[str], name: str) -> bool:
-        """Whether the name ever stands straight after one of these marks."""
-        pairs = (pair for chain in self._tokens for one in chain for pair in zip(one, one[1:], strict=False))  # noqa: RUF007
-        return any(before.text in marks and token.text == name.partition("_")[0] for before, token in pairs)
-
-    def _readings(
-        self, so_far: Reading, texts: Sequence[str], place: int, by_value: bool, depth: int
-    ) -> Iterator[Reading]:
+    def _readings(self, so_far: Reading, texts: Sequence[str], place: int, depth: int) -> Iterator[Reading]:
         self._tries, self._left = self._tries - 1, self._left - bool(depth)
         try:
             trees = tuple(map(so_far.context.read, texts))
         except ReadError as error:
-            if not depth or not (so_far.scalars or so_far.guesses):
-                self.error = error
-            if not isinstance(error, UnknownSymbol) or not error.name or depth >= _MOST_UNKNOWNS + 2:
-                return
-            name = error.name
-        else:
-            others = self.chains[place].members if so_far.guesses or so_far.scalars else []
-            if not any(is_misshapen(so_far.context, one) for one in others) or not so_far.guesses:
-                yield replace(so_far, trees=trees)
-            return
-        for reading in self._meanings(so_far, name, texts, place, by_value):
-            if min(self._tries, self._left) > 0:
-                yield from self._readings(reading, texts, place, by_value, depth + 1)
-
-    def _meanings(
-        self, so_far: Reading, name: str, texts: Sequence[str], place: int, by_value: bool
-    ) -> Iterator[Reading]:
-        context = so_far.context
-        guess = replace(so_far, guesses=(*so_far.guesses, name, *self._siblings(name)))
-        with suppress(ReadError):
-            if self.is_the_optimum(name) and self.problem.optimum:
-                yield replace(so_far, context=context.alias(name, self.problem.optimum.variable.label))
-                return
-            near, far = self._definitions(name, place)
-            yield from self._defined(so_far, near)
-            if len(so_far.scalars) + len(so_far.guesses) >= _MOST_UNKNOWNS:
-                return
-            for unused in self._unused_symbols(context):
-                yield replace(guess, context=context.alias(name, unused.label))
-            kinds = self._kinds(name)
-            likely = (
-                kinds[: -len(self._sizes) if name[0].isupper() else len(self._sizes)]
-                if _is_latin(name)
-                else []
-            )
-            for kind in likely if not self._siblings(name) else ():
-                yield from self._factors(guess, name, texts) if by_value and kind is likely[0] else ()
-                yield replace(guess, context=context.declare(name, kind))
-            if not _is_transposed(name, texts):
-                scalar = guess if "_" in name or self._siblings(name) else so_far
-                yield replace(scalar, context=context.declare(name, SCALAR), scalars=(*so_far.scalars, name))
-            yield from self._defined(so_far, far)
-            for kind in kinds[len(likely) :]:
-                yield replace(guess, context=context.declare(name, kind))
-            for value in self._values(context, name, texts) if by_value else ():
+            self.error = self.error if so_far.scalars or so_far.guesses else error
+            if isinstance(error, symbolic.UnknownSymbol) and error.name and depth < _MOST_UNKNOWNS + 2:
                 with suppress(ReadError):
-                    yield replace(guess, context=context.define(name, value))
+                    for reading in self._meanings(so_far, error.name, texts, place):
+                        if min(self._tries, self._left) <= 0:
+                            break
+                        yield from self._readings(reading, texts, place, depth + 1)
+            return
+        if not (
+            so_far.guesses and any(_is_misshapen(so_far.context, one) for one in self.chains[place].members)
+        ):
+            yield replace(so_far, trees=trees)
 
-    def is_the_optimum(self, name: str) -> bool:
-        """The best w is still w, be it ŵ, w* or w_opt."""
-        if not (optimum := self.problem.optimum):
-            return False
-        stem = name.partition("_")[0].removesuffix("hat").removesuffix("star")
-        return stem == optimum.variable.label and not self.context.knows(name)
+    def _meanings(self, so_far: Reading, name: str, texts: Sequence[str], place: int) -> Iterator[Reading]:
+        """A Latin letter is first taken for a vector or a matrix, and a Greek one for a scalar."""
+        context, siblings = so_far.context, self._siblings(name)
+        guess = replace(so_far, guesses=(*so_far.guesses, name, *siblings))
+        if self.is_the_optimum(name) and self.problem.optimum:
+            yield replace(so_far, context=context.alias(name, self.problem.optimum.variable.label))
+            return
+        yield from self._defined(so_far, name, place, is_near=True)
+        if len(so_far.scalars) + len(so_far.guesses) >= _MOST_UNKNOWNS:
+            return
+        yield from (replace(guess, context=context.alias(name, one.label)) for one in self._unused(context))
+        vectors: list[Shape | str] = [Shape(size, symbolic.SCALAR.rows) for size in self._sizes]
+        matrices: list[Shape | str] = [Shape(*pair) for pair in product(self._sizes, repeat=2)]
+        matrices += [f"symmetric({size})".replace(f"({symbolic.SQUARE.rows})", "") for size in self._sizes]
+        likely, others = (matrices, vectors) if name[0].isupper() else (vectors, matrices)
+        if siblings or _stem(name).removesuffix("bar")[1:]:
+            likely, others = [], likely + others
+        yield from self._factors(guess, name, texts)
+        yield from (replace(guess, context=context.declare(name, kind)) for kind in likely)
+        if not self._is_transposed(name, texts):
+            scalar = guess if "_" in name else so_far
+            yield replace(scalar, context=context.declare(name, "real"), scalars=(*so_far.scalars, name))
+        yield from self._defined(so_far, name, place, is_near=False)
+        yield from (replace(guess, context=context.declare(name, kind)) for kind in others)
+        for value in self._values(context, name, texts) if texts[1:] else ():
+            with suppress(ReadError):
+                yield replace(guess, context=context.define(name, value))
 
     def _siblings(self, name: str) -> tuple[str, ...]:
         """With n_0 and n_1 given, an n_2 shows that the classes are numbered in another way."""
-        stem, _, subscript = name.partition("_")
-        members = [one for one in self.problem.meanings if isinstance(one, Symbol | Named) and one.subscripts]
-        numbered = [one.name for one in members if one.subscripts[0].values]
-        return tuple(numbered) if subscript.isdigit() and stem in numbered else ()
+        families = (
+            one for one in self.problem.meanings if isinstance(one, Symbol | Named) and one.subscripts
+        )
+        numbered = tuple(one.name for one in families if one.subscripts[0].values)
+        return numbered if name.partition("_")[2].isdigit() and _stem(name) in numbered else ()
 
-    def _definitions(self, name: str, place: int) -> tuple[list[int], list[int]]:
-        """The later chains that define the name: those in the run of definitions just after, and the rest."""
-        end = place + 1
-        while (
-            end < len(self.chains)
-            and self.chains[end].words <= _NEAR
-            and (self._heads[end] or not self.chains[end].links)
-        ):
+    def _defined(self, so_far: Reading, name: str, place: int, is_near: bool) -> Iterator[Reading]:
+        """As a later chain defines it: one in the run of definitions just after, or one beyond that."""
+        chains, heads, end = self.chains, self._heads, place + 1
+        while end < len(chains) and chains[end].words <= _NEAR and (heads[end] or not chains[end].links):
             end += 1
-        stem, _, subscript = name.partition("_")
-        places = [
+        spans = range(place + 1, end) if is_near else range(end, len(chains))
+        places = (
             at
-            for at, head in enumerate(self._heads)
-            if at > place and head and (head.name == name or (subscript and head.name[:-1] == f"{stem}_"))
-        ][:2]
-        return [at for at in places if at < end], [at for at in places if at >= end]
-
-    def _defined(self, so_far: Reading, places: list[int]) -> Iterator[Reading]:
-        for at in places:
-            chain = self.chains[at]
-            for reading in islice(
-                self._readings(so_far, [chain.links[0].member], at, False, _MOST_UNKNOWNS), 1
-            ):
+            for at in spans
+            if (head := heads[at]) and (head.name == name or head.name[:-1] == f"{_stem(name)}_" == name[:-1])
+        )
+        for at in islice(places, 2):
+            for reading in islice(self._readings(so_far, chains[at].members[1:2], at, _MOST_UNKNOWNS), 1):
                 with suppress(ReadError):
-                    yield replace(reading, context=reading.context.define(chain.first, reading.trees[0]))
+                    yield replace(reading, context=reading.context.define(chains[at].first, reading.trees[0]))
 
-    def _unused_symbols(self, context: Context) -> list[Symbol]:
+    def _unused(self, context: Context) -> list[Symbol]:
         """If the goal's c is never written, the student's α may be it."""
-        written = (
-            node for node in self.problem.goal.walk() if isinstance(node, Symbol) and not node.subscripts
-        )
-        unused = [one for one in dict.fromkeys(written) if one.name.partition("_")[0] not in self.written]
-        taken = (
-            [context.read(name) for name in context.names if name not in self.problem.context.names]
-            if unused
-            else []
-        )
-        return [one for one in unused if one not in taken and one.kind is not Kind.SIZE]
-
-    def _kinds(self, name: str) -> list[Shape | str]:
-        sizes = self._sizes
-        vectors: list[Shape | str] = [Shape(size, Size.of(1)) for size in sizes]
-        matrices: list[Shape | str] = [Shape(*pair) for pair in product(sizes, sizes)]
-        matrices += ["symmetric" + _sized(size) for size in sizes]
-        return matrices + vectors if name[0].isupper() else vectors + matrices
+        symbols = (one for one in self.problem.goal.walk() if isinstance(one, Symbol) and not one.subscripts)
+        unused = [one for one in symbols if not any(_stem(one.name) in marks for marks in self._written)]
+        new = [name for name in context.names if unused and name not in self.problem.context.names]
+        taken = [context.read(name) for name in new if "," not in name]
+        return [one for one in dict.fromkeys(unused) if one not in taken and one.kind is not Kind.SIZE]
 
     def _factors(self, guess: Reading, name: str, texts: Sequence[str]) -> Iterator[Reading]:
-        """S = L Lᵀ makes L a square root of S times any orthogonal matrix. A x = b makes x the solution."""
-        context = guess.context
-        for text, other in (texts, texts[::-1]) if len(texts) == 2 else ():
-            with suppress(ReadError):
-                known = context.read(text)
-                if known.shape.is_square and isinstance(known, Symbol) and known.kind.is_symmetric:
-                    turn, root = Symbol(f"turn of {name}", Kind.ORTHOGONAL, known.shape), build.root(known)
-                    for factors in ((root, turn), (turn, root)):
-                        yield replace(guess, context=context.define(name, build.multiply(*factors)))
-                declared = context.declare(name, known.shape)
-                match declared.read(other):
-                    case Multiply((*front, Symbol() as last)) if (
-                        last == declared.read(name) and known.shape.is_column
-                    ):
-                        with suppress(ShapeError):
-                            solution = build.multiply(build.inverse(build.multiply(*front)), known)
-                            yield replace(guess, context=context.define(name, solution))
+        """S = L Lᵀ makes L a square root of S times any orthogonal matrix."""
+        for known in map(self.read, texts) if texts[1:] and name[0].isupper() else ():
+            if isinstance(known, Symbol) and known.kind.is_symmetric:
+                turn, root = Symbol(f"turn of {name}", Kind.ORTHOGONAL, known.shape), build.root(known)
+                for factors in ((root, turn), (turn, root)):
+                    yield replace(guess, context=guess.context.define(name, build.multiply(*factors)))
 
     def _values(self, context: Context, name: str, texts: Sequence[str]) -> list[Tree]:
         """What the name could stand for: a part of the other side or of a definition, or another symbol."""
-        trees: list[Tree] = [one.body for one in self.problem.definitions]
-        for text in texts:
-            with suppress(ReadError):
-                trees.insert(0, context.read(text))
         named = [one for one in self.problem.meanings if isinstance(one, Symbol | Named)]
-        members = [
-            one.reindex({one.subscripts[0]: at})
-            for one in named
-            if one.subscripts
-            for at in build.places(one.subscripts[0])
-        ]
         if name.partition("_")[2].isdigit():
-            return [one for one in (*named, *members) if getattr(one, "label", "")[-1:].isdigit()]
-        parts = (node for tree in trees for node in tree.walk() if node.symbols)
-        return list(dict.fromkeys([*parts, *named]))[:30]
+            members = (
+                one.reindex({index: at})
+                for one in named
+                for index in one.subscripts
+                for at in build.places(index)
+            )
+            return [*(one for one in named if one.label[-1].isdigit()), *members]
+        trees = [*filter(None, map(self.read, texts)), *(one.body for one in self.problem.definitions)]
+        return list(
+            dict.fromkeys([*(node for tree in trees for node in tree.walk() if node.symbols), *named])
+        )[:30]
+
+    def _is_transposed(self, name: str, texts: Sequence[str]) -> bool:
+        """A name that is transposed, or whose norm is taken, is no scalar."""
+        stem, marks = re.escape(_stem(name)), " ".join(self._marks(" = ".join(texts)))
+        return bool(re.search(rf"(?<!\S){stem} (?:_ \S+ )?\^ [T⊤]|‖ {stem} ‖", marks))
 
 
-def is_misshapen(context: Context, text: str) -> bool:
+def _is_misshapen(context: Context, text: str) -> bool:
     try:
         context.read(text)
     except ReadError as error:
-        return isinstance(error, ShapeError)
+        return isinstance(error, symbolic.ShapeError)
     return False
 
 
-def _is_equation(chain: Chain) -> bool:
-    return bool(chain.first and chain.links) and chain.links[0].sign in "=≔"
-
-
-def _is_latin(name: str) -> bool:
-    """A Latin letter is first taken for a vector or a matrix, and a Greek one for a scalar."""
-    return len(name.partition("_")[0].removesuffix("bar")) == 1
-
-
-def _sized(size: Size) -> str:
-    return "" if size == Shape.of("dimension").rows else f"({size})"
-
-
-def _is_transposed(name: str, texts: Sequence[str]) -> bool:
-    """A name that is transposed, or whose norm is taken, is no scalar."""
-    for text in texts:
-        marks = [token.text for token in tokenize(text) if token.kind != "font" and token.text not in "{}"]
-        for at, mark in enumerate(marks):
-            after = marks[at + 1 + 2 * ("_" in name) :][:2]
-            if mark == name.partition("_")[0] and (
-                after in (["^", "T"], ["^", "⊤"]) or marks[at - 1 : at] == after[:1] == ["‖"]
-            ):
-                return True
-    return False
+def _stem(name: str) -> str:
+    return name.partition("_")[0]

@@ -59,22 +59,6 @@ class Problem:
         point = self.optimum.point if self.optimum else None
         return (*self.definitions, self.goal.left, self.goal.right, *([point] if point else []))
 
-    def faults(self) -> list[str]:
-        """What is surely wrong with the goal or the optimum. What cannot be decided is no fault."""
-        from fisher_grader.derivations.assumptions import Stack
-
-        stack = Stack(self)
-        world, faults = stack.optimum or stack.everywhere, []
-        if (verdict := stack.verdict(self.goal, world)).holds is False:
-            faults.append(f"The goal does not hold. {verdict.message}")
-        if self.optimum and not self.optimum.constraints:
-            gradient = symbolic.derivative(self.optimum.function, self.optimum.variable)
-            if stack.verdict(build.equation(gradient, build.ZERO), world).holds is False:
-                faults.append(
-                    f"The gradient of {self.optimum.function.label} is not zero where `stationary` says."
-                )
-        return faults
-
     def value(self, tree: Tree, facts: Facts | None = None) -> Hashable:
         """The same for formulas that are equal. One that cannot be evaluated is equal only to itself."""
         return self._values(tree, self.facts if facts is None else facts)
@@ -83,6 +67,11 @@ class Problem:
         found = None if tree.is_open else symbolic.fingerprint(tree, facts, self._formulas)
         # A string keeps its hash, and these are hashed many times over.
         return tree if found is None else f"{tree.shape.by} {found!r}".replace("-0.0,", "0.0,")
+
+    def as_equation(self, relation: Relation) -> Relation | None:
+        if relation.sign is Sign.PROPORTIONAL and (factor := self.context.factor(*relation.parts)):
+            return Relation(Sign.EQUAL, build.times(factor, relation.left), relation.right)
+        return relation if relation.sign is Sign.EQUAL else None
 
     def same(self, one: Tree, other: Tree) -> bool:
         return self.value(one) == self.value(other)

@@ -5,36 +5,20 @@ The work must show a standard bound in plain view, and then only rearrange it an
 
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from itertools import islice
+from functools import lru_cache, reduce
+from itertools import islice, product
 
 from fisher_grader import symbolic
 from fisher_grader.derivations.assumptions import Ground
-from fisher_grader.derivations.goals.goal import Goal, Progress, because
+from fisher_grader.derivations.goals.goal import Goal, Line, Progress, because
 from fisher_grader.derivations.justification import Established, Reason, swapped
-from fisher_grader.derivations.laws import Law, unnamed
-from fisher_grader.derivations.problem import Problem
-from fisher_grader.derivations.steps import Claim, Judge
+from fisher_grader.derivations.laws import Law, Pair, real
+from fisher_grader.derivations.problem import Problem, residual
+from fisher_grader.derivations.steps import Judge
 from fisher_grader.result import StepVerdict
-from fisher_grader.symbolic import (
-    Add,
-    Derivative,
-    Expectation,
-    Function,
-    Index,
-    Kind,
-    Named,
-    Power,
-    ReadError,
-    Relation,
-    Sign,
-    Sum,
-    Symbol,
-    Tree,
-    build,
-)
+from fisher_grader.symbolic import Add, Derivative, Kind, Named, Power, Relation, Sign, Symbol, Tree, build
 
 _MOST_BOUNDS = 40
-_MULTIPLES = tuple(build.number(k) for k in (1, 2, 4))
 
 
 class Bound(Goal):
@@ -44,221 +28,162 @@ class Bound(Goal):
         self.whole = self.laws.uses(self.goal.left) | self.laws.uses(self.goal.right)
         self._taught: dict[Hashable, Relation | None] = {}
         """Each bound that a solution takes as evident, with the equation just before it."""
-        self._is_standard_itself = self._standard(self.goal) is not None
+        self._kind, self._standard = lru_cache(1_024)(self._plain_kind), lru_cache(1_024)(self._why_standard)
+        self._is_standard_itself = self._standard(self.goal, True) is not None
 
-    def _step(self, bound: Relation) -> Hashable:
-        return self.laws.form(bound.left), self.laws.form(bound.right)
+    def _bounds(self, work: Judge) -> list[Line]:
+        held = ((one, one.relation) for one in work.claims if one.ground is Ground.EVERYWHERE)
+        return [(one, _rising(bound)) for one, bound in held if bound and bound.sign not in "=∝"][
+            :_MOST_BOUNDS
+        ]
 
     def learn(self, solution: Judge) -> None:
-        before = None
-        for claim in solution.claims:
-            if claim.relation and claim.ground is Ground.EVERYWHERE:
-                if claim.relation.sign is Sign.EQUAL:
-                    before = claim.relation
-                elif claim.verdict is StepVerdict.TRUE and not self._is_the_goal(
-                    bound := _rising(claim.relation)
-                ):
-                    self._taught.setdefault(self._step(bound), before)
-
-    def _is_the_goal(self, bound: Relation) -> bool:
-        """Whether it says the same as the goal, with no line needed to see that."""
-        link = self._link(Established(self.laws, self.whole), self.goal, bound)
-        return link is not None and all(use.law is Law.DEFINITION for use in link.work)
+        for claim, bound in self._bounds(solution):
+            link = self._link(Established(self.laws, self.whole), self.goal, bound)
+            if claim.verdict is StepVerdict.TRUE and (link is None or real(link.work)):
+                earlier = solution.claims[: solution.claims.index(claim)]
+                before = [equation for one, equation in self.equations(solution) if one in earlier]
+                self._taught.setdefault(
+                    tuple(map(self.laws.form, bound.parts)), before[-1] if before else None
+                )
 
     def progress(self, work: Judge) -> Progress:
-        known = Established(self.laws, self.whole)
-        claims = [one for one in work.claims if one.ground is Ground.EVERYWHERE and one.relation]
-        equations = [
-            one
-            for one in claims
-            if one.relation and one.relation.sign is Sign.EQUAL and one.verdict is StepVerdict.TRUE
-        ]
-        for claim in equations:
-            assert claim.relation
-            claim.message = (
-                "By differentiating."
-                if claim.relation.has(Derivative)
-                else because(
-                    self.laws.work(claim.relation.left, claim.relation.right), frozenset(), claim.line
-                )
-            )
-            known.add(claim.relation, claim.line)
-        bounds = [
-            (one, _rising(one.relation)) for one in claims if one.relation and one.relation.sign not in "=∝"
-        ]
-        shown: list[tuple[Claim, Relation]] = []
-        waiting = bounds[:_MOST_BOUNDS]
-        for _ in range(2):
-            for claim, bound in list(waiting):
-                if reason := self._reason(known, bound, shown, claim.line):
-                    claim.verdict, claim.message = StepVerdict.TRUE, reason
-                    waiting.remove((claim, bound))
-                    shown += [(claim, one) for one in (bound, *self._joined(known, bound, shown))][
-                        : _MOST_BOUNDS * 2 - len(shown)
-                    ]
+        known, equations = Established(self.laws, self.whole), self.equations(work)
+        for claim, equation in equations:
+            self.explain(claim, equation)
+            known.add(equation, claim.line)
+        waiting, shown = self._bounds(work), list[Line]()
+        for line in waiting * 2:
+            claim, bound = line
+            if line in waiting and (reason := self._reason(known, line, shown)):
+                claim.verdict, claim.message = StepVerdict.TRUE, reason
+                waiting.remove(line)
+                joined = [(claim, one) for one in self._joined(known, bound, shown)]
+                shown += [line, *joined[: max(0, 2 * _MOST_BOUNDS - len(shown))]]
         for claim, bound in shown[::-1]:
-            if (bound.sign.is_strict or not self.goal.sign.is_strict) and self._follows(
-                known, self.goal, bound
+            if bound.sign.is_strict >= self.goal.sign.is_strict and _is_slight(
+                self._link(known, self.goal, bound)
             ):
-                return Progress(
-                    1, claim, True, doubt=next((one for one, _ in shown if one.passes_unread), None)
-                )
-        claimed = [claim for claim, bound in waiting if self._link(known, self.goal, bound)]
-        for claim in claimed:
-            claim.message = "No standard bound that is written out above gives this."
-        is_started = any(
-            one.relation and self.laws.work(one.relation.left, one.relation.right) & self.whole
-            for one in equations
-        )
-        covered = 0.3 * is_started
-        return Progress(
-            covered, None, bool(claimed), next(iter(claimed), None), "a standard bound, written out"
-        )
+                return Progress(1, "", claim, tuple(one for one, _ in shown + equations))
+        claimed = next((claim for claim, bound in waiting if self._link(known, self.goal, bound)), None)
+        is_started = any(self.laws.work(*equation.parts) & self.whole for _, equation in equations)
+        return Progress(0.3 * is_started, "a standard bound, written out", claimed)
 
-    def _reason(
-        self, known: Established, bound: Relation, shown: list[tuple[Claim, Relation]], line: int
-    ) -> str | None:
-        for claim, other in shown[::-1]:
-            if link := self._follows(known, bound, other):
-                return because(link.work, link.lines | {claim.line}, line)
-        if self._step(bound) in self._taught:
-            before = self._taught[self._step(bound)]
-            if before is None or not known.reason(before.left, before.right).work:
-                return "As in the worked solution."
-        is_restated = self._is_standard_itself and self._link(known, self.goal, bound) is not None
-        if not is_restated and (why := self._standard(bound) or self._standard(bound, own_names=False)):
-            return why
-        for swap, cost in islice(known.swaps(bound.left, bound.right), 12):
-            with suppress(ReadError):
-                other = Relation(bound.sign, swapped(bound.left, swap), swapped(bound.right, swap))
-                is_new = not (self._is_standard_itself and self._is_the_goal(other))
-                if _is_slight(cost) and is_new and not is_restated and (why := self._standard(other)):
-                    return why
+    def _reason(self, known: Established, line: Line, shown: list[Line]) -> str | None:
+        claim, bound = line
+        for earlier, other in shown[::-1]:
+            if (link := self._link(known, bound, other)) and _is_slight(link):
+                return because(link | Reason(lines=frozenset([earlier.line])), claim.line)
+        if (step := tuple(map(self.laws.form, bound.parts))) in self._taught:
+            before = self._taught[step]
+            if before is None or not known.reason(before.parts).work:
+                return claim.message or "As in the worked solution."
+        if self._is_standard_itself and self._link(known, self.goal, bound):
+            # Then only a square, or the like, shows more than the goal does.
+            return (
+                self._standard(bound, True)
+                if bound.left.is_zero and not isinstance(bound.right, Add)
+                else None
+            )
+        swaps = (swap for swap, cost in islice(known.swaps(*bound.parts), 12) if _is_slight(cost))
+        with suppress(symbolic.ReadError):
+            others = (Relation(bound.sign, *(swapped(side, swap) for side in bound.parts)) for swap in swaps)
+            found = self._standard(bound, True) or self._standard(bound, False)
+            return found or next(filter(None, (self._standard(one, True) for one in others)), None)
         return None
 
-    def _joined(
-        self, known: Established, bound: Relation, shown: list[tuple[Claim, Relation]]
-    ) -> Iterator[Relation]:
+    def _joined(self, known: Established, bound: Relation, shown: list[Line]) -> Iterator[Relation]:
         """a ≤ b and b ≤ c give a ≤ c."""
-        for _, other in shown:
-            for low, high in ((other, bound), (bound, other)):
-                if low.right.symbols and self.problem.same(low.right, high.left):  # noqa: SIM102
-                    if _is_slight(known.reason(low.right, high.left)):
-                        yield Relation(low.sign if low.sign.is_strict else high.sign, low.left, high.right)
-
-    def _follows(self, known: Established, bound: Relation, other: Relation) -> Reason | None:
-        link = self._link(known, bound, other)
-        return link if link and _is_slight(link) else None
+        for low, high in (pair for _, other in shown for pair in ((other, bound), (bound, other))):
+            is_joined = low.right.symbols and self.problem.same(low.right, high.left)
+            if is_joined and _is_slight(known.reason((low.right, high.left))):
+                yield Relation(low.sign if low.sign.is_strict else high.sign, low.left, high.right)
 
     def _link(self, known: Established, bound: Relation, other: Relation) -> Reason | None:
         """What it takes to see that one bound is the other, rearranged. None if it is not."""
-        same = self.problem.same
-        if (bound.sign is Sign.UNEQUAL) != (other.sign is Sign.UNEQUAL):
-            return None
-        for pairs in _rearrangements(bound, other):
-            if all(same(*pair) for pair in pairs):
-                reasons = [known.reason(*pair) for pair in pairs]
-                return Reason(
-                    frozenset().union(*(one.work for one in reasons)),
-                    frozenset().union(*(one.lines for one in reasons)),
-                )
+        for pairs in _rearrangements(bound, other) if bound.sign.is_order == other.sign.is_order else ():
+            if all(self.problem.same(*pair) for pair in pairs):
+                return reduce(Reason.__or__, (known.reason(pair) for pair in pairs))
         return None
 
-    def _standard(self, bound: Relation, own_names: bool = True) -> str | None:
+    def _why_standard(self, bound: Relation, hides_own_names: bool) -> str | None:
         """The bound's reason, if it holds whatever its names, brackets and inverses stand for."""
-        stand_ins: dict[Hashable, Symbol] = {}
+        numbers: dict[Hashable, int] = {}
         given = {one.name for one in self.problem.definitions}
 
         def general(tree: Tree, is_side: bool) -> Tree:
-            if isinstance(tree, Named) and not own_names and tree.name not in given:
+            if isinstance(tree, Named) and not hides_own_names and tree.name not in given:
                 return general(tree.body, is_side)
             is_hidden = isinstance(tree, Named | Derivative) or (
                 isinstance(tree, Power) and not tree.is_scalar
             )
             if tree.symbols and (is_hidden or (isinstance(tree, Add) and not is_side)):
-                indices = tuple(sorted(tree.indices, key=lambda index: index.name))
-                kind = Kind.REAL if is_side else self._kind(tree)
-                kind = Kind.RANDOM if build.is_random(tree) else kind
-                name = stand_ins.setdefault(
-                    self.problem.key(tree), Symbol(f"part {len(stand_ins)}", kind, tree.shape, indices)
-                )
-                return Symbol(name.name, name.kind, tree.shape, indices)
-            if isinstance(tree, Index | Symbol):
-                return tree
-            return tree.map(
-                lambda piece: general(piece, is_side and isinstance(tree, Add | Sum | Expectation))
+                kind = Kind.RANDOM if build.is_random(tree) else Kind.REAL if is_side else self._kind(tree)
+                name = f"part {numbers.setdefault(self.problem.key(tree), len(numbers))} {kind}"
+                return Symbol(name, kind, tree.shape, tuple(sorted(tree.indices, key=lambda one: one.name)))
+            is_side = is_side and isinstance(tree, Add | symbolic.Sum | symbolic.Expectation)
+            return (
+                tree
+                if isinstance(tree, symbolic.Index | Symbol)
+                else tree.map(lambda one: general(one, is_side))
             )
 
-        with suppress(ReadError):
-            relation = Relation(bound.sign, general(bound.left, True), general(bound.right, True))
-            if symbolic.agrees(relation, self.problem.facts) is not False:
-                verdict = self.problem.context.check(relation)
-                return verdict.explanation or "By a standard bound." if verdict.holds else None
-        return None
+        relation = Relation(bound.sign, *(general(side, True) for side in bound.parts))
+        if symbolic.agrees(relation, self.problem.facts) is False:
+            return None
+        verdict = self.problem.context.check(relation)
+        return verdict.explanation or "By a standard bound." if verdict.holds else None
 
-    def _kind(self, tree: Tree) -> Kind:
+    def _plain_kind(self, tree: Tree) -> Kind:
         """What is plain about a part, such as that pᵢ lies between 0 and 1."""
         check, zero = self.problem.context.check, build.zeros(tree.shape)
-        if tree.has(Derivative) and not tree.is_scalar:
-            return Kind.REAL
         if tree.is_scalar and check(Relation(Sign.GREATER, tree, zero)).holds:
             return Kind.PROBABILITY if check(Relation(Sign.LESS, tree, build.ONE)).holds else Kind.POSITIVE
-        if tree.shape.is_square and check(Relation(Sign.ABOVE_OR_EQUAL, tree, zero)).holds:
-            return Kind.POSITIVE_SEMIDEFINITE
-        return Kind.REAL
+        is_plain = tree.shape.is_square and not tree.has(Derivative)
+        return (
+            Kind.POSITIVE_SEMIDEFINITE
+            if is_plain and check(Relation(Sign.ABOVE_OR_EQUAL, tree, zero)).holds
+            else Kind.REAL
+        )
 
 
 def _rising(bound: Relation) -> Relation:
     return Relation(bound.sign.mirrored, bound.right, bound.left) if bound.sign in "≥>⪰≻" else bound
 
 
-def _is_slight(reason: Reason) -> bool:
-    """Algebra may be left to the reader here, but not a derivative, a rank or an expectation."""
+def _is_slight(reason: Reason | None) -> bool:
+    """Some algebra may be left to the reader here, but no derivative, rank, logarithm, sum or expectation."""
+    if reason is None:
+        return False
     laws = {
         use.law for use in reason.work if not (isinstance(use.on, tuple) and use.on[0] in ("Power", "abs"))
     }
-    return not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION} and len(laws - {Law.DEFINITION}) <= 4
+    is_algebra = not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION}
+    return is_algebra and not {Law.EXPAND, Law.COLLECT} <= laws and len(laws - {Law.DEFINITION}) <= 4
 
 
-def _rearrangements(bound: Relation, other: Relation) -> Iterator[list[tuple[Tree, Tree]]]:
+def _rearrangements(bound: Relation, other: Relation) -> Iterator[list[Pair]]:
     """Equations, any one list of which makes the two bounds say the same."""
     yield [(bound.left, other.left), (bound.right, other.right)]
-    gaps = [
-        build.subtract(one.right, one.left) if not one.left.is_zero else one.right for one in (bound, other)
-    ]
-    if gaps[0].shape == gaps[1].shape:
-        for k in _MULTIPLES:
-            yield from ([(build.times(k, gaps[0]), gaps[1])], [(gaps[0], build.times(k, gaps[1]))])
-    if gaps[0].shape.is_square and gaps[1].is_scalar:
-        for vector in sorted(gaps[1].symbols - gaps[0].symbols, key=lambda one: one.name):
-            if vector.shape.is_column and vector.shape.rows == gaps[0].shape.rows:
-                yield [(build.multiply(build.transpose(vector), gaps[0], vector), gaps[1])]
-    sides = (bound.left, bound.right, other.left, other.right)
-    if all(side.is_scalar and not side.is_zero for side in sides):
-        a, b, c, d = (_without_bars(side) for side in sides)
-        yield [(build.multiply(a, d), build.multiply(b, c))]
+    one, two = gaps = [residual(Relation(Sign.EQUAL, each.right, each.left)) for each in (bound, other)]
+    for index in sorted(two.indices - one.indices, key=lambda index: index.name)[:1]:
+        two = build.total(index, two)
+    for vector in sorted(two.symbols - one.symbols, key=lambda symbol: symbol.name):
+        if one.shape.is_square and two.is_scalar and vector.shape == (one.shape.rows, symbolic.SCALAR.rows):
+            yield [(build.multiply(build.transpose(vector), one, vector), two)]
+    if one.shape != two.shape:
+        return
+    if one.is_scalar and not any(side.is_zero for side in (*bound.parts, *other.parts)):
+        a, b, c, d = (*bound.parts, *other.parts)
         a2, b2, c2, d2 = (build.power(side, build.TWO) for side in (a, b, c, d))
         yield from (
-            [(build.multiply(a, d2), build.multiply(b, c2))],
-            [(build.multiply(a2, d), build.multiply(b2, c))],
+            [(build.multiply(p, s), build.multiply(q, r))]
+            for p, q, r, s in ((a, b, c, d), (a, b, c2, d2), (a2, b2, c, d))
         )
-        yield [(build.subtract(b2, a2), build.multiply(build.ONE, gaps[1]))]
-        yield [(build.multiply(build.number(4), build.subtract(b2, a2)), gaps[1])]
-    if all(gap.is_scalar for gap in gaps):
-        for below in (
-            node.base
-            for gap in gaps
-            for node in gap.nodes
-            if isinstance(node, Power) and node.is_scalar and node.exponent == build.MINUS_ONE
-        ):
-            for k in _MULTIPLES:
-                yield from ([(build.times(k, below, one), two)] for one, two in (gaps, gaps[::-1]))
-
-
-def _without_bars(tree: Tree) -> Tree:
-    inner = unnamed(tree)
-    return (
-        build.root(build.power(inner.argument, build.TWO))
-        if isinstance(inner, Function) and inner.name == "abs"
-        else tree
+        gaps.append(build.subtract(b2, a2))
+    reciprocals = (
+        node for gap in (one, two) for node in gap.nodes if isinstance(node, Power) and node.is_scalar
     )
+    below = [node.base for node in reciprocals if node.exponent == build.MINUS_ONE and not node.indices]
+    for gap, factor, k in product([one, *gaps[2:]], [build.ONE, *below[:3]], map(build.number, (1, 2, 4))):
+        yield from ([(build.times(k, factor, first), second)] for first, second in ((gap, two), (two, gap)))

@@ -3,26 +3,28 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
+from fisher_grader.derivations.assumptions import Ground
+from fisher_grader.derivations.claims import Claim
+from fisher_grader.derivations.justification import Reason
 from fisher_grader.derivations.laws import Law, Laws, Work
 from fisher_grader.derivations.problem import Problem
-from fisher_grader.derivations.steps import Claim, Judge
-from fisher_grader.symbolic import Symbol, plain
+from fisher_grader.derivations.steps import Judge
+from fisher_grader.result import StepVerdict
+from fisher_grader.symbolic import Derivative, Relation, Sign, Symbol, plain
+
+Line = tuple[Claim, Relation]
 
 
 @dataclass(frozen=True)
 class Progress:
     covered: float
     """How much of the way is done by short steps, from 0 to 1."""
-    end: Claim | None = None
-    """The line with which the work is complete, if it is."""
-    is_claimed: bool = False
-    """The goal is stated, shown or not."""
-    leap: Claim | None = None
-    """The step that skips most."""
     lacking: str = ""
     """What is still to do, as a phrase."""
-    doubt: Claim | None = None
-    """A line that the path uses, though it cannot be relied on."""
+    claimed: Claim | None = None
+    """The line that states the goal. If the work is not complete, the step to it that skips too much."""
+    used: tuple[Claim, ...] = ()
+    """The lines that the goal rests on, if it is reached."""
 
 
 class Goal(ABC):
@@ -36,26 +38,38 @@ class Goal(ABC):
     def learn(self, solution: Judge) -> None:  # noqa: B027
         """Allow the steps that a worked solution takes."""
 
+    def equations(self, work: Judge) -> list[Line]:
+        """The lines that are true everywhere. A proportion is an equation with its factor."""
+        found = []
+        for claim in work.claims:
+            if claim.relation and claim.verdict is StepVerdict.TRUE and claim.ground is Ground.EVERYWHERE:
+                found += [(claim, one) for one in [self.problem.as_equation(claim.relation)] if one]
+        return found
+
+    def explain(self, claim: Claim, equation: Relation) -> None:
+        """Give a line the reason that it has on its own."""
+        is_derivative = equation.has(Derivative) and equation.sign is Sign.EQUAL
+        claim.message = (
+            "By differentiating." if is_derivative else because(Reason(self.laws.work(*equation.parts)), 0)
+        )
+
 
 def in_words(work: Work) -> str:
     """Such as "the definition of μ and cancelling"."""
     names = sorted(plain(Symbol(str(use.on))) for use in work if use.law is Law.DEFINITION)
     used = {use.law for use in work}
-    return listed([f"{law} {listed(names)}" if law is Law.DEFINITION else law for law in Law if law in used])
-
-
-def because(work: Work, lines: frozenset[int], line: int) -> str:
-    others = sorted(lines - {0, line})
-    reasons = [f"line{'s' * (len(others) > 1)} {listed(list(map(str, others)))}"] if others else []
-    reasons += ["the assumptions"] * (0 in lines) + [in_words(work)] * bool(work)
-    return (
-        f"By {', then '.join(reasons)}."
-        if reasons
-        else "By what is above."
-        if lines
-        else "Only the notation changes."
+    return _listed(
+        [f"{law} {_listed(names)}" if law is Law.DEFINITION else law for law in Law if law in used]
     )
 
 
-def listed(items: list[str]) -> str:
+def because(reason: Reason, line: int) -> str:
+    others = [str(one) for one in sorted(reason.lines - {0, line})]
+    grounds = [f"line{'s' * (len(others) > 1)} {_listed(others)}"] * bool(others)
+    grounds += ["the assumptions"] * (0 in reason.lines) + [in_words(reason.work)] * bool(reason.work)
+    nothing = "By the rest of its line." if reason.lines else "Only the notation or the order changes."
+    return f"By {', then '.join(grounds)}." if grounds else nothing
+
+
+def _listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

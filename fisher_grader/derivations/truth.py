@@ -1,0 +1,169 @@
+"""Whether a relation holds, and under what. One with a guessed symbol is never false."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from fisher_grader import symbolic
+from fisher_grader.derivations.assumptions import Ground, Stack, World
+from fisher_grader.derivations.claims import Claim
+from fisher_grader.derivations.laws import replaced, unnamed
+from fisher_grader.derivations.names import Names, Reading
+from fisher_grader.derivations.problem import residual
+from fisher_grader.result import StepVerdict
+from fisher_grader.symbolic import Derivative, Multiply, ReadError, Relation, Sign, Symbol, Tree, build
+
+
+class Truth:
+    def __init__(self, stack: Stack, names: Names) -> None:
+        self.stack, self.names, self.problem = stack, names, stack.problem
+        self._slips: list[tuple[int, Relation]] = []
+
+    def related(self, sign: Sign, *sides: Tree) -> Relation:
+        """A derivative may be a row or a column, an argmax is its variable, and const · v is along v."""
+        left, right = map(self._without_argmax, sides)
+        if left.shape == right.shape.transposed != right.shape and left.has(Derivative):
+            left = build.transpose(left)
+        elif left.shape == right.shape.transposed != right.shape and right.has(Derivative):
+            right = build.transpose(right)
+        if (
+            isinstance(right, Multiply)
+            and right.shape != left.shape
+            and any(one.is_zero for one in right.parts)
+        ):
+            right = build.ZERO
+        if isinstance(right, Multiply) and not right.is_scalar and symbolic.CONSTANT in right.symbols:
+            sign, right = Sign.PROPORTIONAL, right.substitute({symbolic.CONSTANT: build.ONE})
+        return self.names.context.relate(sign, left, right)
+
+    def _without_argmax(self, side: Tree) -> Tree:
+        is_arg = isinstance(side, symbolic.Extremum) and side.name.startswith("arg")
+        optimum = self.problem.optimum
+        return optimum.variable if is_arg and optimum and side.shape == optimum.variable.shape else side
+
+    def may_be_equal(self, left: Tree, right: Tree) -> bool:
+        with suppress(ReadError):
+            relation = self.related(Sign.EQUAL, left, right)
+            return relation.fits and any(self.stack.may_hold(relation, one) for one in self.stack.worlds())
+        return False
+
+    def holding(
+        self, claim: Claim, relation: Relation, before: list[Tree], new: Reading | None
+    ) -> Claim | None:
+        """The claim with its verdict, if the relation holds in some world or for some value of a constant."""
+        is_formula = gives_derivative(relation, before)
+        worlds = [one for one in self.stack.worlds() if not (is_formula and one.ground is Ground.OPTIMUM)]
+        cases = [one for one in worlds if one.ground is Ground.CASE]
+        unknowns = new.unknowns[::-1] if new else []
+        if len(unknowns) > 1 and relation.left.is_scalar:
+            unknowns = []
+        elif not is_formula:
+            unknowns += [one for one in self.names.unknowns[::-1] if relation.depends_on(one)]
+        return (
+            self._in_any(claim, relation, worlds[: len(worlds) - len(cases)])
+            or self._solved(claim, relation, unknowns)
+            or self._in_any(claim, relation, cases)
+        )
+
+    def _in_any(self, claim: Claim, relation: Relation, worlds: Sequence[World]) -> Claim | None:
+        likely = (world for world in worlds if self.stack.may_hold(relation, world))
+        return next(filter(None, (self._confirmed(claim, relation, world) for world in likely)), None)
+
+    def _solved(self, claim: Claim, relation: Relation, unknowns: list[Symbol]) -> Claim | None:
+        stack, is_scalar = self.stack, relation.left.is_scalar
+        for unknown in unknowns if relation.sign is Sign.EQUAL else ():
+            # A multiplier's letter may serve for a plain constant too, as in S w = λ d after S w = λ B w.
+            is_multiplier = stack.optimum and unknown in self.names.unknowns and is_scalar
+            places = [False] * (not is_multiplier and unknown not in stack.everywhere.values)
+            for at_optimum in places + [True] * stack.is_free(unknown):
+                if world := stack.fix(unknown, relation, at_optimum):
+                    return self._confirmed(claim, relation, world)
+        return None
+
+    def _confirmed(self, claim: Claim, relation: Relation, world: World) -> Claim | None:
+        verdict = self.stack.verdict(relation, world)
+        if verdict.holds is False:
+            return None
+        if verdict.holds is None and (singular := self._singular(relation)):
+            return claim.refuted(f"{symbolic.plain(singular)} has no inverse.")
+        if world.conditions and (world.facts, world.values) == (
+            self.problem.facts,
+            self.stack.everywhere.values,
+        ):
+            world = replace(world, ground=Ground.EVERYWHERE)
+        known = world.at(relation) if world.ground is Ground.EVERYWHERE else relation
+        claim = replace(claim, relation=known, ground=world.ground)
+        if world.ground is Ground.CASE:
+            return claim.assumed(f"This holds in the case of line {world.line}.")
+        if verdict.holds is None and relation.sign is Sign.UNEQUAL:
+            return claim.assumed("This is a side condition.")
+        if verdict.holds is None:
+            return replace(claim, verdict=StepVerdict.UNDECIDED, message="It was neither proved nor refuted.")
+        return replace(claim, verdict=StepVerdict.TRUE, message=verdict.explanation * relation.sign.is_order)
+
+    def _singular(self, relation: Relation) -> Tree | None:
+        """A matrix that is inverted, although its determinant is always zero."""
+        powers = (node for node in relation.nodes if isinstance(node, symbolic.Power) and not node.is_scalar)
+        bases = (
+            one.base for one in powers if one.exponent == build.MINUS_ONE and not self.names.is_guess(one)
+        )
+        return next(
+            (one for one in bases if self.problem.context.equal(build.determinant(one), 0).holds), None
+        )
+
+    def failing(self, claim: Claim, relation: Relation, before: list[Tree]) -> Claim:
+        """The verdict on a relation that holds nowhere, and is no supposition."""
+        for line, slip in self._slips[-2:]:
+            if relation.fits and self._carries_on(slip, relation):
+                return replace(claim.assumed(f"This carries on from the slip in line {line}."), fails=True)
+        stack, optimum = self.stack, self.problem.optimum
+        varies = optimum and relation.depends_on(optimum.variable) and not gives_derivative(relation, before)
+        world = stack.optimum if stack.optimum and varies else stack.everywhere
+        verdict = stack.verdict(relation, world)
+        if verdict.holds and (found := self._confirmed(claim, relation, world)):
+            return found
+        if (
+            verdict.holds is None
+            or self.names.is_guess(relation)
+            or self.names.has_other_notation(claim.text)
+        ):
+            return claim.doubted("It fails as read, but a name may be meant otherwise.")
+        if relation.fits and relation.sign is Sign.EQUAL:
+            self._slips.append((claim.line, relation))
+        # Naming the factor would write the line for the student.
+        is_factor = verdict.factor is not None and verdict.factor.symbols
+        how = "They differ by a scalar factor." if is_factor else verdict.explanation
+        if not relation.fits and not any(side.shape.is_vector for side in relation.parts):
+            how += " Is an inner product written for an outer one?" * any(
+                one.is_scalar for one in relation.parts
+            )
+        where = "It fails where the gradient is zero." if varies and relation.fits else verdict.counterexample
+        return claim.refuted(f"{where} {how}".strip())
+
+    def _carries_on(self, slip: Relation, relation: Relation) -> bool:
+        """Whether it is the slip rearranged, or true once the slip's right side is put for its left."""
+        with suppress(ReadError):
+            if self.problem.same(*(replaced(side, {slip.left: slip.right}) for side in relation.parts)):
+                return True
+            along = Relation(Sign.PROPORTIONAL, residual(slip), residual(relation))
+            return along.fits and not slip.left.is_scalar and bool(symbolic.agrees(along, self.problem.facts))
+        return False
+
+
+def gives_derivative(relation: Relation, before: list[Tree]) -> bool:
+    """Whether it is a formula for a derivative, which must hold everywhere and not only where it is zero."""
+    if relation.sign is not Sign.EQUAL or relation.left.is_zero or relation.right.is_zero:
+        return False
+    if any(map(_is_derivative, before)):
+        return not any(one.is_zero for one in before[1:])
+    other, derivative = sorted(relation.parts, key=_is_derivative)
+    # ∇f = λ ∇g is a condition, and no formula.
+    is_condition = isinstance(other, Multiply) and any(map(_is_derivative, other.factors))
+    return _is_derivative(derivative) and not is_condition
+
+
+def _is_derivative(tree: Tree) -> bool:
+    tree = unnamed(tree)
+    return (
+        _is_derivative(tree.inside) if isinstance(tree, symbolic.Transpose) else isinstance(tree, Derivative)
+    )
