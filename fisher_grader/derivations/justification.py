@@ -17,8 +17,6 @@ from fisher_grader.symbolic import Add, Derivative, Named, ReadError, Relation, 
 
 _WEIGHTS = dict.fromkeys(Law, 1.0) | {Law.DEFINITION: 0.1, Law.ENTRY: 0.5, Law.SUM: 0.5}
 """Writing out a definition or a notation shows little. These and the shares below fit the corpus."""
-_LAST_TOUCH = 0.4
-"""The weight of collecting terms, where the goal needs three other laws as well."""
 _ALIKE, _INSIDE = 0.62, 0.5
 """The share of a step's work that a line must do to be the same step, and of its own to be a part of it."""
 _MOST_REWRITES, _LATEST_FORMS, _LATEST_LINES = 24, 6, 60
@@ -30,8 +28,6 @@ def length(work: Work, whole: Work, elsewhere: float = 0.25) -> float:
     for use in work:
         done[use.law] += 1 if use in whole else elsewhere
     weights = {law: _WEIGHTS[law] * sqrt(count) for law, count in counts.items()}
-    if len(weights.keys() - {Law.DEFINITION}) > 3 and Law.COLLECT in weights:
-        weights[Law.COLLECT] *= _LAST_TOUCH
     shares = (weight * min(1, done[law] / counts[law]) for law, weight in weights.items())
     return sum(shares) / sum(weights.values()) if weights else 1
 
@@ -125,7 +121,9 @@ class Established:
 
     def _restated(self, reason: Reason, side: Tree) -> Reason:
         """What is left after a line that does much the same work, or a derivative within it."""
-        wanted, asked = real(reason.work), reason.work - {COLLECTING}
+        wanted = real(reason.work)
+        # Multiplying through is no work that the line must have done.
+        asked = {use for use in reason.work if use.law not in (Law.COLLECT, Law.CANCEL)}
         for relation, used in self._lines[:-_LATEST_LINES:-1]:
             done = self.laws.work(relation.left, relation.right)
             shared = len(real(done) & wanted)
@@ -134,7 +132,7 @@ class Established:
             )
             rules = {use for use in done if use.law is Law.DIFFERENTIATE}
             is_inside = bool(rules & wanted) and (rules <= wanted or shared >= _INSIDE * len(real(done)))
-            is_alike = is_alike and {use.law for use in wanted} <= {use.law for use in done}
+            is_alike = is_alike and {use.law for use in wanted & asked} <= {use.law for use in done}
             if (is_alike or is_inside) and real(done) & reason.work and 0 not in used:
                 left = reason.work - done - ({COLLECTING} if is_alike else set())
                 reason = replace(reason, work=left, lines=reason.lines | used)

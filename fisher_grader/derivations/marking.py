@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from fisher_grader.derivations.assumptions import Ground
 from fisher_grader.derivations.claims import Claim
 from fisher_grader.derivations.goals import Progress, goal_of
 from fisher_grader.derivations.problem import Problem
@@ -108,9 +107,6 @@ def _mark(work: Judge, writing: Writing, progress: Progress) -> tuple[Status, Fr
         found = f"Line {leap.line} skips too much: it takes {progress.lacking}."
     else:
         found = f"What is there holds. Still to do: {progress.lacking}."
-        is_plain = not work.names.guessed and all(tree.is_scalar for _, tree in work.formulas)
-        if share and is_terse and is_plain and all(one.ground is not Ground.CASE for one in claims):
-            return Status.PARTIAL, share, found
     return Status.REVIEW, share, f"{found} A person will mark it."
 
 

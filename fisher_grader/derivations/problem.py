@@ -103,7 +103,7 @@ def residual(relation: Relation) -> Tree:
 def _optimum(context: Context, meanings: list[Tree], stationary: str, subject_to: Sequence[str]) -> Optimum:
     where, constraints = context.relation(stationary), tuple(map(context.relation, subject_to))
     functions = [tree for tree in meanings if isinstance(tree, Named) and tree.is_scalar]
-    written = [node for node in where.left.walk() if isinstance(node, Symbol)]
+    written = [node for node in where.left.walk() if isinstance(node, Symbol) and node.kind is not Kind.SIZE]
     parameters = [one for tree in functions for one in tree.arguments if isinstance(one, Symbol)]
     variable = next((one for one in written if one in parameters), written[-1] if written else None)
     function = next((tree for tree in reversed(functions) if variable and tree.depends_on(variable)), None)

@@ -22,10 +22,17 @@ class Truth:
     def related(self, sign: Sign, *sides: Tree) -> Relation:
         """A derivative may be a row or a column, an argmax is its variable, and const · v is along v."""
         left, right = map(self._without_argmax, sides)
-        if left.shape == right.shape.transposed != right.shape and left.has(Derivative):
-            left = build.transpose(left)
-        elif left.shape == right.shape.transposed != right.shape and right.has(Derivative):
-            right = build.transpose(right)
+        # A goal with a derivative by a matrix has settled which way round that is written.
+        is_settled = (
+            left.shape.is_matrix
+            and self.problem.goal.left.shape.is_matrix
+            and self.problem.goal.has(Derivative)
+        )
+        if left.shape == right.shape.transposed != right.shape and not is_settled:
+            if left.has(Derivative):
+                left = build.transpose(left)
+            elif right.has(Derivative):
+                right = build.transpose(right)
         if (
             isinstance(right, Multiply)
             and right.shape != left.shape

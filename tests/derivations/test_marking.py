@@ -88,8 +88,8 @@ def test_each_kind_of_relation_gets_its_verdict():
 
 def test_work_that_breaks_off_gets_part_marks_and_is_told_what_is_left():
     judgement = judge(GRADIENT, lines(LAGRANGIAN, r"$S_B w = \lambda S_W w$"))
-    assert (judgement.status, judgement.share) == ("partial", Fraction(2, 3))
-    assert judgement.message == "What is there holds. Still to do: solving for the goal."
+    assert (judgement.status, judgement.share) == ("review", Fraction(2, 3))
+    assert judgement.message.startswith("What is there holds. Still to do: solving for the goal.")
 
 
 def test_the_goal_alone_earns_nothing_and_is_told_what_it_takes():

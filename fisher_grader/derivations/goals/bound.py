@@ -6,13 +6,13 @@ The work must show a standard bound in plain view, and then only rearrange it an
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from functools import lru_cache, reduce
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from fisher_grader import symbolic
 from fisher_grader.derivations.assumptions import Ground
 from fisher_grader.derivations.goals.goal import Goal, Line, Progress, because
 from fisher_grader.derivations.justification import Established, Reason, swapped
-from fisher_grader.derivations.laws import Law, Pair, real
+from fisher_grader.derivations.laws import Law, Pair, real, unnamed
 from fisher_grader.derivations.problem import Problem, residual
 from fisher_grader.derivations.steps import Judge
 from fisher_grader.result import StepVerdict
@@ -29,7 +29,8 @@ class Bound(Goal):
         self._taught: dict[Hashable, Relation | None] = {}
         """Each bound that a solution takes as evident, with the equation just before it."""
         self._kind, self._standard = lru_cache(1_024)(self._plain_kind), lru_cache(1_024)(self._why_standard)
-        self._is_standard_itself = self._standard(self.goal, True) is not None
+        unfolded = Relation(self.goal.sign, *map(unnamed, self.goal.parts))
+        self._is_standard_itself = self._standard(unfolded, "names") is not None
 
     def _bounds(self, work: Judge) -> list[Line]:
         held = ((one, one.relation) for one in work.claims if one.ground is Ground.EVERYWHERE)
@@ -52,10 +53,11 @@ class Bound(Goal):
         for claim, equation in equations:
             self.explain(claim, equation)
             known.add(equation, claim.line)
+        is_worked = any(real(self.laws.work(*equation.parts)) for _, equation in equations)
         waiting, shown = self._bounds(work), list[Line]()
         for line in waiting * 2:
             claim, bound = line
-            if line in waiting and (reason := self._reason(known, line, shown)):
+            if line in waiting and (reason := self._reason(known, line, shown, is_worked)):
                 claim.verdict, claim.message = StepVerdict.TRUE, reason
                 waiting.remove(line)
                 joined = [(claim, one) for one in self._joined(known, bound, shown)]
@@ -66,10 +68,9 @@ class Bound(Goal):
             ):
                 return Progress(1, "", claim, tuple(one for one, _ in shown + equations))
         claimed = next((claim for claim, bound in waiting if self._link(known, self.goal, bound)), None)
-        is_started = any(self.laws.work(*equation.parts) & self.whole for _, equation in equations)
-        return Progress(0.3 * is_started, "a standard bound, written out", claimed)
+        return Progress(0.3 * is_worked, "a standard bound, written out", claimed)
 
-    def _reason(self, known: Established, line: Line, shown: list[Line]) -> str | None:
+    def _reason(self, known: Established, line: Line, shown: list[Line], is_worked: bool) -> str | None:
         claim, bound = line
         for earlier, other in shown[::-1]:
             if (link := self._link(known, bound, other)) and _is_slight(link):
@@ -78,18 +79,30 @@ class Bound(Goal):
             before = self._taught[step]
             if before is None or not known.reason(before.parts).work:
                 return claim.message or "As in the worked solution."
-        if self._is_standard_itself and self._link(known, self.goal, bound):
-            # Then only a square, or the like, shows more than the goal does.
-            return (
-                self._standard(bound, True)
-                if bound.left.is_zero and not isinstance(bound.right, Add)
-                else None
-            )
+        link = self._link(known, self.goal, bound)
+        is_aside = (
+            bound.indices
+            or link is None
+            or any(isinstance(use.on, tuple) and "rank" in use.on for use in link.work)
+        )
+        # As in Jensen's inequality, a side may only turn out to be the goal's zero.
+        is_aside = is_aside or any(
+            self.problem.is_zero(side) and real(self.laws.uses(side)) for side in bound.parts
+        )
+        if is_aside and is_worked and claim.verdict is StepVerdict.TRUE and not bound.has(Derivative):
+            return claim.message or "By a standard bound."
+        # If the goal is a standard bound itself, then only a square or the like shows more than it does.
+        is_restated = self._is_standard_itself and not is_aside
+        ways = ["functions"] if is_restated else ["names", "givens"]
         swaps = (swap for swap, cost in islice(known.swaps(*bound.parts), 12) if _is_slight(cost))
         with suppress(symbolic.ReadError):
-            others = (Relation(bound.sign, *(swapped(side, swap) for side in bound.parts)) for swap in swaps)
-            found = self._standard(bound, True) or self._standard(bound, False)
-            return found or next(filter(None, (self._standard(one, True) for one in others)), None)
+            for swap in chain([{}], swaps):
+                other = Relation(bound.sign, *(swapped(side, swap) for side in bound.parts))
+                is_plain = other.left.is_zero and not isinstance(unnamed(other.right), Add)
+                if (is_plain or not is_restated) and (
+                    why := next(filter(None, (self._standard(other, way) for way in ways)), None)
+                ):
+                    return why
         return None
 
     def _joined(self, known: Established, bound: Relation, shown: list[Line]) -> Iterator[Relation]:
@@ -106,17 +119,21 @@ class Bound(Goal):
                 return reduce(Reason.__or__, (known.reason(pair) for pair in pairs))
         return None
 
-    def _why_standard(self, bound: Relation, hides_own_names: bool) -> str | None:
-        """The bound's reason, if it holds whatever its names, brackets and inverses stand for."""
+    def _why_standard(self, bound: Relation, hidden: str) -> str | None:
+        """The bound's reason, if it holds whatever its brackets and inverses stand for.
+
+        So too its "givens", all its "names", or its names and "functions".
+        """
         numbers: dict[Hashable, int] = {}
         given = {one.name for one in self.problem.definitions}
 
         def general(tree: Tree, is_side: bool) -> Tree:
-            if isinstance(tree, Named) and not hides_own_names and tree.name not in given:
+            if isinstance(tree, Named) and hidden == "givens" and tree.name not in given:
                 return general(tree.body, is_side)
             is_hidden = isinstance(tree, Named | Derivative) or (
                 isinstance(tree, Power) and not tree.is_scalar
             )
+            is_hidden = is_hidden or (hidden == "functions" and isinstance(tree, symbolic.Function))
             if tree.symbols and (is_hidden or (isinstance(tree, Add) and not is_side)):
                 kind = Kind.RANDOM if build.is_random(tree) else Kind.REAL if is_side else self._kind(tree)
                 name = f"part {numbers.setdefault(self.problem.key(tree), len(numbers))} {kind}"
@@ -137,7 +154,7 @@ class Bound(Goal):
     def _plain_kind(self, tree: Tree) -> Kind:
         """What is plain about a part, such as that pᵢ lies between 0 and 1."""
         check, zero = self.problem.context.check, build.zeros(tree.shape)
-        if tree.is_scalar and check(Relation(Sign.GREATER, tree, zero)).holds:
+        if tree.is_scalar and check(Relation(Sign.AT_LEAST, tree, zero)).holds:
             return Kind.PROBABILITY if check(Relation(Sign.LESS, tree, build.ONE)).holds else Kind.POSITIVE
         is_plain = tree.shape.is_square and not tree.has(Derivative)
         return (
@@ -152,11 +169,13 @@ def _rising(bound: Relation) -> Relation:
 
 
 def _is_slight(reason: Reason | None) -> bool:
-    """Some algebra may be left to the reader here, but no derivative, rank, logarithm, sum or expectation."""
+    """Some algebra may be left to the reader here, but no derivative, rank or expectation."""
     if reason is None:
         return False
     laws = {
-        use.law for use in reason.work if not (isinstance(use.on, tuple) and use.on[0] in ("Power", "abs"))
+        use.law
+        for use in reason.work
+        if not (isinstance(use.on, tuple) and use.on[0] in ("Power", "abs", "log"))
     }
     is_algebra = not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION}
     return is_algebra and not {Law.EXPAND, Law.COLLECT} <= laws and len(laws - {Law.DEFINITION}) <= 4

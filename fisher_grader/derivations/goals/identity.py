@@ -29,6 +29,8 @@ class Identity(Goal):
         """The work on the side that needs more. Rewriting the other side, the result, leaves it all to do."""
         self._spread = _spread(self.goal)
         self._taught: list[Relation] = []
+        self._enough: list[Relation] = []
+        """What a solution concludes the goal from, where no rule here does."""
         self._last: Work = frozenset()
         """The most that a solution leaves to the reader at its end."""
 
@@ -69,6 +71,9 @@ class Identity(Goal):
                 known.add(relation, claim.line)
         if length(last := known.reason(self.goal.parts).work, self.whole) <= _SHORT:
             self._last = max(self._last, last, key=len)
+        elif others := [line for line in lines if not self._is_the_goal(line[1])]:
+            chain = [relation for claim, relation in others if claim.place == others[-1][0].place]
+            self._enough.append(Relation(Sign.EQUAL, chain[0].left, chain[-1].right))
 
     def progress(self, work: Judge) -> Progress:
         lines = self.equations(work)
@@ -108,9 +113,11 @@ class Identity(Goal):
             is_short = self._test(relation)
             return (reason := known.reason(relation.parts, is_short)), is_short(reason)
         reason = known.reason(relation.parts, self._is_immediate)
-        if not self._is_immediate(reason) and self._spread != self.goal:
-            spread = known.reason(self._spread.parts, self._is_immediate)
-            reason = spread if self._is_immediate(spread) else reason
+        for other in [self._spread] * (self._spread != self.goal) + self._enough:
+            if not self._is_immediate(reason) and self._is_immediate(
+                found := known.reason(other.parts, self._is_immediate)
+            ):
+                reason = found if other is self._spread or not real(found.work) else reason
         return reason, self._is_immediate(reason)
 
     def _is_immediate(self, reason: Reason) -> bool:
