@@ -53,6 +53,7 @@ from fisher_grader.symbolic.sizes import Shape, Size
 from fisher_grader.symbolic.tree import Tree
 
 _MAX_MATRIX_POWER = 8
+_PARTS = ("entry", "row", "column")
 
 _SLOPES: dict[str, Callable[[Tree, Tree], Tree]] = {
     "tr": lambda x, value: Identity(x.shape.rows),
@@ -93,7 +94,7 @@ def derivative(expression: Tree, variable: Tree) -> Derivative:
 def _gradient(expression: Tree, weight: Tree, variable: Tree) -> Tree:
     """The gradient of ⟨weight, expression⟩, with the weight held fixed."""
     match variable:
-        case Notation(operation, (whole, *indices)) if operation.name in ("entry", "row", "column"):
+        case Notation(operation, (whole, *indices)) if operation.name in _PARTS:
             return operation(_gradient(expression, weight, whole), *indices)
         case Transpose(inside):
             return transpose(_gradient(expression, weight, inside))
@@ -102,21 +103,19 @@ def _gradient(expression: Tree, weight: Tree, variable: Tree) -> Tree:
             if kind is Kind.DIAGONAL:
                 return entrywise.diag(entrywise.diag(result))
             return times(build.HALF, add(result, transpose(result))) if kind.is_symmetric else result
-        case Named() if not _renames_symbols(variable) and _reaches(expression, variable):
-            return _pulled(expression, weight, variable)
         case Named(body=Sum(index, Multiply((Named() | Symbol() as member, Unit())))):
+            # By the vector y of a family y_i, it is the vector of the derivatives by each.
             return entrywise.array(variable.shape, [index], _gradient(expression, weight, member))
+        case Named(body=body) if not _is_part_of_symbol(body) and _reaches(expression, variable):
+            return _pulled(expression, weight, variable)
         case Named() if _is_independent(expression, variable):
             return build.zeros(variable.shape)
         case Named(body=body):
             return _gradient(expression, weight, body)
         case Power(Symbol() as base, Number(value)) if value == -1 and not base.is_scalar:
             return negate(times(transpose(base), _gradient(expression, weight, base), transpose(base)))
-    if (
-        variable.is_scalar
-        and len(variable.symbols) == 1
-        and (symbol := min(variable.symbols, key=str)).is_scalar
-    ):
+    symbol, *others = variable.symbols or [variable]
+    if isinstance(symbol, Symbol) and symbol.is_scalar and variable.is_scalar and not others:
         # By σ², the derivative is the one by σ over that of σ².
         return divide(_gradient(expression, weight, symbol), _gradient(variable, ONE, symbol))
     raise ReadError(
@@ -124,16 +123,11 @@ def _gradient(expression: Tree, weight: Tree, variable: Tree) -> Tree:
     )
 
 
-def _renames_symbols(name: Named) -> bool:
-    """Whether it only picks out or lines up symbols, as x_i = X_{i,:}ᵀ does. Then all their uses count."""
-    tree: Tree = name.body
-    while isinstance(tree, Transpose | Notation) and (
-        isinstance(tree, Transpose) or tree.name in ("entry", "row", "column")
-    ):
-        tree = tree.written[0]
-    return isinstance(tree, Symbol) or (
-        isinstance(tree, Sum) and isinstance(tree.term, Multiply) and isinstance(tree.term.factors[-1], Unit)
-    )
+def _is_part_of_symbol(tree: Tree) -> bool:
+    """As x_i = X_{i,:}ᵀ is. A derivative by such a name counts every use of X, and not just those of x_i."""
+    if isinstance(tree, Transpose) or (isinstance(tree, Notation) and tree.name in _PARTS):
+        return _is_part_of_symbol(tree.written[0])
+    return isinstance(tree, Symbol)
 
 
 def _is_independent(expression: Tree, variable: Tree) -> bool:
@@ -148,12 +142,8 @@ def _is_member(node: Tree, variable: Symbol | Named) -> bool:
         return isinstance(node, Symbol) and node.may_be(variable)
     return (
         isinstance(node, Named)
-        and (node.name, len(node.subscripts)) == (variable.name, len(variable.subscripts))
-        and (
-            node == variable
-            or not variable.arguments
-            or bool(variable.subscripts and all(isinstance(a, Symbol) for a in node.arguments))
-        )
+        and (node.name, node.arguments) == (variable.name, variable.arguments)
+        and len(node.subscripts) == len(variable.subscripts)
     )
 
 
