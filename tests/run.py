@@ -11,6 +11,10 @@ python = root / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/pyt
 if not python.exists():
     venv.create(root / ".venv", with_pip=True, symlinks=os.name != "nt")
 subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", ".[dev]"], cwd=root, check=True)
+# The tests start hundreds of processes, which would each compile the package where Python saves no bytecode.
+subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"], cwd=root, check=True)
+# The tests start hundreds of processes, which would each compile the package where Python saves no bytecode.
+subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"], cwd=root, check=True)
 sys.exit(
     subprocess.run([python, "-m", "pytest", "-n", "auto", *sys.argv[1:]], cwd=root, check=False).returncode
 )

@@ -54,3 +54,17 @@ class Clock:
             return not used_s and process.status() != psutil.STATUS_STOPPED
         threads = (psutil.Process(thread.id) for thread in process.threads())
         return all(thread.status() == psutil.STATUS_SLEEPING for thread in threads)
+
+
+def ends_soon(pid: int) -> bool:
+    """Whether the process ends within two seconds. A dying one closes its files a moment before it does."""
+    import psutil
+
+    for _ in range(round(2 / TICK_S)):
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.Error:
+            return True
+        time.sleep(TICK_S)
+    return False

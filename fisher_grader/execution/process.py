@@ -15,7 +15,7 @@ import msgspec
 
 from fisher_grader.errors import GraderError
 from fisher_grader.execution import launch, scratch
-from fisher_grader.execution.clock import TICK_S, Clock
+from fisher_grader.execution.clock import TICK_S, Clock, ends_soon
 from fisher_grader.execution.confinement import Policy
 from fisher_grader.execution.job import Cause, Job, Limits
 from fisher_grader.execution.libraries import imports_of
@@ -134,6 +134,9 @@ class Process:
             read = partial(self._watching, self._channel.recv)
             return receive(read, _decoder(reply), MAX_MESSAGE_BYTES)
         except (EOFError, ConnectionError):
+            # One that closed the line and lives on is about to get our own kill, which is not the machine's.
+            if self._pid and not ends_soon(self._pid):
+                raise Lost.to_nonsense() from None
             raise Lost.to_exit(self.stop(), self._limits) from None
         except ValueError:
             raise Lost.to_nonsense() from None

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, NoReturn
 
 from fisher_grader.symbolic.errors import ReadError
+from fisher_grader.symbolic.reading.bars import CLOSING_BARS
 from fisher_grader.symbolic.reading.lexer import Token, tokenize
 from fisher_grader.symbolic.reading.spellings import ACCENTS, CLOSERS, GREEK_NAMES
 from fisher_grader.symbolic.reading.tidying import tidied
@@ -18,6 +19,7 @@ _INDEX = re.compile(rf"(?:{'|'.join(sorted(GREEK_NAMES))}|.)'*")
 PRIMES = (("'",), ("^", "'"), ("^", "{", "'", "}"))
 _STARS = (("^", "*"), ("^", "{", "*", "}"))
 _LOW_STARS = (("_", "*"), ("_", "{", "*", "}"))
+_FENCES = CLOSERS | CLOSING_BARS | {"⟨": "⟩", "⌊": "⌋", "⌈": "⌉", "begin": "end", "cases": "end"}
 _SCRIPT_MARKS = ("^", "_", "'")
 
 
@@ -94,10 +96,10 @@ class Cursor:
             self.tokens[self.tokens.index(end, place)] = token
 
     def skip_group(self) -> None:
-        """Step over one token, or over a bracket and all that it holds."""
+        """Step over one token, or over a bracket or a pair of bars and all that it holds."""
         depth = 0
         while (token := self.take()).kind != "end":
-            depth += (token.text in CLOSERS) - (token.text in CLOSERS.values())
+            depth += (token.text in _FENCES) - (token.text in _FENCES.values())
             if depth <= 0:
                 return
 

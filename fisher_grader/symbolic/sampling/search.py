@@ -175,6 +175,9 @@ class Search:
             match node:
                 case Power(Add() as base, build.TWO) if is_strict:
                     yield build.equation(base, build.ZERO)
+                case Power(_, exponent) if exponent.symbols:
+                    # Only at an odd root has a negative base a power that is not whole.
+                    yield build.equation(exponent, build.number(Fraction(1, 3)))
                 case Cases(condition) if not is_smooth(node):
                     yield replace(condition, sign=Sign.EQUAL)
             if (inside := turns(node)) and not (isinstance(node, Power) and inside.has(Transpose)):
