@@ -44,9 +44,7 @@ class World:
     def fixing(self, symbol: Symbol, value: Tree) -> "World":
         known = {symbol: value.substitute({old: to for old, to in self.values.items() if old != symbol})}
         values = {old: to.substitute(known) for old, to in self.values.items()}
-        facts = tuple(
-            replace(self, values=known).at(fact) if fact.depends_on(symbol) else fact for fact in self.facts
-        )
+        facts = tuple(replace(self, values=known).at(fact) for fact in self.facts)
         return replace(self, facts=facts, values=values | known)
 
     def assuming(self, *facts: Relation) -> "World":
@@ -77,9 +75,7 @@ class Stack:
         if optimum and not optimum.constraints:
             is_flat = build.equation(symbolic.derivative(optimum.function, optimum.variable), build.ZERO)
             if self.verdict(is_flat, world).holds is False:
-                faults.append(
-                    f"The gradient of {optimum.function.label} is not zero where `stationary` says."
-                )
+                faults += [f"The gradient of {optimum.function.label} is not zero where `stationary` says."]
         return faults
 
     def worlds(self) -> Iterator[World]:
@@ -95,16 +91,11 @@ class Stack:
                 world = replace(self.optimum, ground=Ground.CASE, line=case.line)
                 for symbol, value in case.values.items():
                     world = world.fixing(symbol, value)
-                yield from (
-                    [world]
-                    if case.values and not any(value.is_zero for value in case.values.values())
-                    else []
-                )
+                yield from [world] * (bool(case.values) and not any(v.is_zero for v in case.values.values()))
 
     def verdict(self, relation: Relation, world: World) -> Verdict:
-        return self.problem.context.assuming(*(f for f in world.facts if f not in self.problem.facts)).check(
-            world.at(relation)
-        )
+        further = (fact for fact in world.facts if fact not in self.problem.facts)
+        return self.problem.context.assuming(*further).check(world.at(relation))
 
     def may_hold(self, relation: Relation, world: World) -> bool:
         """A quick look, which errs rarely. In a special case it must be seen to hold."""
@@ -141,9 +132,8 @@ class Stack:
     def choose_scale(self, relation: Relation) -> bool:
         """Whether the optimum's length was still free, and is now chosen to meet this constraint."""
         optimum = self.problem.optimum
-        if not (
-            optimum and self.optimum and SCALE in self.optimum.values.get(optimum.variable, build.ONE).symbols
-        ):
+        point = self.optimum.values.get(optimum.variable) if optimum and self.optimum else None
+        if point is None or SCALE not in point.symbols:
             return False
         return relation.left.is_scalar and self.fix(SCALE, relation, at_optimum=True) is not None
 
@@ -168,14 +158,10 @@ class Stack:
             there = world.at(relation)
             for value in _roots(there, unknown, world.facts) if there.depends_on(unknown) else ():
                 fixed = world.fixing(unknown, value)
-                is_zero = self.problem.value(value, world.facts) == self.problem.value(
-                    build.ZERO, world.facts
-                )
+                is_zero = len({self.problem.value(one, world.facts) for one in (value, build.ZERO)}) == 1
                 there = fixed.at(relation)
                 sides = [self.problem.value(side, fixed.facts) for side in (there.left, there.right)]
-                if sides[0] == sides[1] and not (
-                    is_zero and (unknown is SCALE or not relation.left.is_scalar)
-                ):
+                if sides[0] == sides[1] and not (is_zero and (unknown is SCALE or not there.left.is_scalar)):
                     return value
         return None
 

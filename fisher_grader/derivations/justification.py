@@ -79,9 +79,7 @@ class Established:
         listed = [index for index in relation.indices if index.values]
         spare = [one for one in relation.symbols if not (one.subscripts or self.problem.goal.depends_on(one))]
         pairs = product(sorted(spare, key=lambda one: one.name)[:2], self._arguments)
-        choices = [
-            {old: new} for old, new in pairs if old.shape == new.shape and (new.parts or not old.is_scalar)
-        ]
+        choices = [{a: b} for a, b in pairs if a.shape == b.shape and (b.parts or not a.is_scalar)]
         for places, values in product(product(*map(build.places, listed)), [{}, *choices[:4]]):
             with suppress(ReadError):
                 at = dict(zip(listed, places, strict=True))
@@ -127,9 +125,8 @@ class Established:
         for relation, used in self._lines[:-_LATEST_LINES:-1]:
             done = self.laws.work(relation.left, relation.right)
             shared = len(real(done) & wanted)
-            is_alike = (
-                shared > 1 and len(done & asked) >= _ALIKE * len(asked) and self._says_as_much(relation, side)
-            )
+            is_alike = shared > 1 and len(done & asked) >= _ALIKE * len(asked)
+            is_alike = is_alike and self._says_as_much(relation, side)
             rules = {use for use in done if use.law is Law.DIFFERENTIATE}
             is_inside = bool(rules & wanted) and (rules <= wanted or shared >= _INSIDE * len(real(done)))
             is_alike = is_alike and {use.law for use in wanted & asked} <= {use.law for use in done}
@@ -140,27 +137,17 @@ class Established:
 
     def _says_as_much(self, relation: Relation, side: Tree) -> bool:
         """A trace says less than its matrix, but an entry or a product with any vector says it all."""
-        is_general = any(
-            not one.is_scalar and not self.problem.goal.depends_on(one) for one in relation.symbols
-        )
+        is_general = any(not (one.is_scalar or self.problem.goal.depends_on(one)) for one in relation.symbols)
         axes = [len(symbolic.entrywise.axes(tree.shape)) for tree in (relation.left, side)]
         return is_general or axes[0] + len(relation.indices) >= axes[1]
 
     def swaps(self, *sides: Tree) -> Iterator[tuple[dict[Tree, Tree], Reason]]:
         """Each way to put an equal formula in the place of a part. The first does so wherever it can."""
         parts = [part for side in sides for part in self.laws.parts(side)]
-        parts += [
-            p
-            for one in map(unnamed, parts)
-            if isinstance(one, Derivative)
-            for p in self.laws.parts(one.expression)
-        ]
-        single = [
-            one
-            for part in dict.fromkeys(parts)
-            if part.symbols or part in sides
-            for one in self._others(part)
-        ]
+        functions = [one.expression for one in map(unnamed, parts) if isinstance(one, Derivative)]
+        parts += [part for function in functions for part in self.laws.parts(function)]
+        parts = [part for part in dict.fromkeys(parts) if part.symbols or part in sides]
+        single = [one for part in parts for one in self._others(part)]
         free = [(part, tree, cost) for part, tree, cost in single if not cost.work and part not in sides]
         if len(everywhere := {part: tree for part, tree, _ in free}) > 1:
             yield everywhere, Reason(lines=frozenset().union(*(cost.lines for _, _, cost in free)))
@@ -174,15 +161,12 @@ class Established:
                 renamed = self.problem.standard_indices(part)
                 standard, back = build.times(sign, part.reindex(renamed)), {b: a for a, b in renamed.items()}
                 trees, entry = list(forms.values())[-_LATEST_FORMS:], forms.get(self.laws.form(standard))
-                ways = [
-                    (Reason(self.laws.work(standard, one), lines), one) for one in ([] if entry else trees)
-                ]
-                cost, entry = min(
-                    ways, key=lambda way: self._rank(way[0]), default=(Reason(lines=lines), entry)
+                ways = [(Reason(self.laws.work(standard, one), lines), one) for one in trees if not entry]
+                cost, entry = (
+                    min(ways, key=lambda way: self._rank(way[0])) if ways else (Reason(lines=lines), entry)
                 )
-                yield from (
-                    (part, build.times(sign, one.reindex(back)), cost) for one in trees if one != entry
-                )
+                for other in (one for one in trees if one != entry):
+                    yield part, build.times(sign, other.reindex(back)), cost
 
 
 def swapped(tree: Tree, swap: Mapping[Tree, Tree]) -> Tree:
@@ -197,8 +181,5 @@ def swapped(tree: Tree, swap: Mapping[Tree, Tree]) -> Tree:
     if isinstance(tree, Named):
         is_brought_in = any(tree in new.nodes for new in swap.values())
         return tree if is_brought_in else replace(tree, body=swapped(tree.body, swap))
-    return (
-        tree
-        if isinstance(tree, symbolic.Index | symbolic.Symbol)
-        else tree.map(lambda one: swapped(one, swap))
-    )
+    is_letter = isinstance(tree, symbolic.Index | symbolic.Symbol)
+    return tree if is_letter else tree.map(lambda one: swapped(one, swap))

@@ -40,6 +40,8 @@ class Use(NamedTuple):
 
 
 Work: TypeAlias = frozenset[Use]
+Parts: TypeAlias = Collection[Tree]
+_VIEWS = ("entry", "row", "column")
 Pair: TypeAlias = tuple[Tree, Tree]
 Factor: TypeAlias = tuple[Tree, Fraction]
 _WITH_A_RULE = symbolic.Function | Power | symbolic.Notation
@@ -84,11 +86,8 @@ class Laws:
         self.problem, self._key = problem, problem.key
         self._given = {one.name for one in problem.definitions if not _is_view(one)}
         remembered = lru_cache(maxsize=8_192)
-        self.work, self.form, self.parts = (
-            remembered(self._work),
-            remembered(self._form),
-            remembered(self._parts),
-        )
+        self.work, self.form = remembered(self._work), remembered(self._form)
+        self.parts = remembered(self._parts)
         self.uses = remembered(lambda tree: frozenset(self._uses(tree, ())))
         self._either_sign = remembered(self._up_to_sign)
 
@@ -125,7 +124,7 @@ class Laws:
         if both := {use for use in one & other if use.law is Law.CANCEL}:
             for side in sides:
                 names = (
-                    part for part in self.parts(side) if isinstance(part, Named) and part.name in self._given
+                    one for one in self.parts(side) if isinstance(one, Named) and one.name in self._given
                 )
                 idle |= both & self._uses(side, {*alone, *names})
         collected = {COLLECTING} if self.terms(left, alone) != self.terms(right, alone) else set()
@@ -143,10 +142,7 @@ class Laws:
             if sum(visible[one] for one in parts) < 2 - is_zero or is_all:
                 continue
             with suppress(symbolic.ReadError):
-                new = {
-                    one: build.zeros(one.shape) if is_zero else self._stand_in(one, len(alone))
-                    for one in parts
-                }
+                new = {p: build.zeros(p.shape) if is_zero else self._stand_in(p, len(alone)) for p in parts}
                 if self.problem.same(replaced(left, alone | new), replaced(right, alone | new)):
                     standard = [one.reindex(self.problem.standard_indices(one)) for one in parts]
                     pairs += [(one, build.zeros(one.shape) if is_zero else standard[0]) for one in standard]
@@ -161,13 +157,13 @@ class Laws:
             is_reciprocal = isinstance(part, Power) and part.is_scalar and part.exponent == build.MINUS_ONE
             if part.symbols and not is_reciprocal and (self.uses(part) or isinstance(unnamed(part), Add)):
                 alike[self._key(part) if by_value else self.form(part)].append(part)
+        parts = self.parts
         groups = [
-            [one for one in group if not any(other != one and other in self.parts(one) for other in group)]
-            for group in alike.values()
+            [a for a in group if not any(b != a and b in parts(a) for b in group)] for group in alike.values()
         ]
         return sorted(groups, key=lambda group: -max(one.node_count for one in group))
 
-    def _visible(self, left: Tree, right: Tree, alone: Collection[Tree]) -> Counter[Tree]:
+    def _visible(self, left: Tree, right: Tree, alone: Parts) -> Counter[Tree]:
         found, waiting = Counter[Tree](), [left, right]
         while waiting:
             found[part := waiting.pop()] += 1
@@ -178,15 +174,13 @@ class Laws:
         """A symbol that can be anything, as long as it can be inverted and its logarithm taken."""
         kind = Kind.RANDOM if build.is_random(part) else Kind.PROBABILITY if part.is_scalar else Kind.REAL
         if part.shape.is_square and kind is Kind.REAL:
-            kind = (
-                Kind.POSITIVE_DEFINITE if self.problem.same(part, build.transpose(part)) else Kind.INVERTIBLE
-            )
+            is_symmetric = self.problem.same(part, build.transpose(part))
+            kind = Kind.POSITIVE_DEFINITE if is_symmetric else Kind.INVERTIBLE
         indices = tuple(sorted(part.indices, key=lambda index: (index.size, index.name)))
-        return Symbol(
-            f"part {number} {kind} {part.shape} {[one.size for one in indices]}", kind, part.shape, indices
-        )
+        name = f"part {number} {kind} {part.shape} {[one.size for one in indices]}"
+        return Symbol(name, kind, part.shape, indices)
 
-    def _uses(self, tree: Tree, alone: Collection[Tree]) -> set[Use]:
+    def _uses(self, tree: Tree, alone: Parts) -> set[Use]:
         """The laws that would take one side apart, term by term."""
         found: set[Use] = set()
         factors = list(self._factors(tree, Fraction(1), alone, found))
@@ -206,9 +200,7 @@ class Laws:
                 found |= {Use(Law.CANCEL, (value, sum(map(abs, own))))} if own[1:] and max(own) > 0 else set()
         return found
 
-    def _factors(
-        self, tree: Tree, power: Fraction, alone: Collection[Tree], found: set[Use]
-    ) -> Iterator[Factor]:
+    def _factors(self, tree: Tree, power: Fraction, alone: Parts, found: set[Use]) -> Iterator[Factor]:
         """Each factor of a product, with its power. What it takes to get at them is added to `found`."""
         match tree:
             case _ if tree in alone:
@@ -219,12 +211,8 @@ class Laws:
             case Multiply(factors):
                 # The c of A (c w) has to be moved to the front.
                 arrays = [one for one in factors if not one.is_scalar][1:]
-                if any(
-                    part.is_scalar and part.symbols
-                    for one in arrays
-                    if isinstance(one, Multiply)
-                    for part in one.parts
-                ):
+                inner_factors = (part for one in arrays if isinstance(one, Multiply) for part in one.parts)
+                if any(part.is_scalar and part.symbols for part in inner_factors):
                     found.add(Use(Law.MOVE, self._key(tree)))
                 for factor in factors:
                     yield from self._factors(factor, power, alone, found)
@@ -241,13 +229,11 @@ class Laws:
             case _:
                 yield tree, power
 
-    def _inside(self, tree: Tree, alone: Collection[Tree]) -> set[Use]:
+    def _inside(self, tree: Tree, alone: Parts) -> set[Use]:
         """What it takes to open one factor."""
         parts, found = children(tree), set[Use]()
         for part in parts:
-            found |= (
-                self._uses(part, alone) if any(one in self.parts(part) for one in alone) else self.uses(part)
-            )
+            found |= self.uses(part) if self.parts(part).keys().isdisjoint(alone) else self._uses(part, alone)
         match tree:
             case Derivative(_, function, variable):
                 order = 1
@@ -302,7 +288,7 @@ class Laws:
 def _is_view(tree: Tree) -> bool:
     """Whether it only picks out a part of a symbol, as X_{i,:}ᵀ does."""
     while isinstance(tree, Named | symbolic.Transpose) or (
-        isinstance(tree, symbolic.Notation) and tree.name in ("entry", "row", "column")
+        tree.parts and getattr(tree, "name", "") in _VIEWS
     ):
         tree = children(tree)[0]
     return isinstance(tree, Symbol)

@@ -57,14 +57,12 @@ def _spare_remarks(work: Judge, writing: Writing, progress: Progress) -> None:
     end = progress.claimed if progress.used else None
     is_finished = end and not any(one.fails for one in work.claims[: work.claims.index(end) + 1])
     is_sketch = len(work.chains) == 1 and writing.closing_words >= _A_SENTENCE
-    for claim in (
-        one for one in work.claims if one.verdict is StepVerdict.FALSE and work.chains[one.place].is_led
-    ):
+    false = (one for one in work.claims if one.verdict is StepVerdict.FALSE)
+    for claim in (one for one in false if work.chains[one.place].is_led):
         since = work.chains[end.place + 1 : claim.place + 1] if end and is_finished else ()
         is_on_the_result = claim.relation and work.problem.same(claim.relation.left, work.problem.goal.left)
-        is_remark = (is_on_the_result or any(one.starts_block for one in since)) and sum(
-            one.words for one in since
-        ) > 1
+        is_apart = is_on_the_result or any(one.starts_block for one in since)
+        is_remark = is_apart and sum(one.words for one in since) > 1
         if is_remark if claim.relation else is_sketch:
             claim.verdict = StepVerdict.UNDECIDED
 
@@ -76,11 +74,8 @@ def _mark(work: Judge, writing: Writing, progress: Progress) -> tuple[Status, Fr
     is_capped = leap or (doubt and not (progress.used and progress.claimed))
     share = Fraction(0 if progress.covered < 0.15 else 1 if progress.covered < 0.65 or is_capped else 2, 3)
     if false := next((one for one in claims if one.verdict is StepVerdict.FALSE), None):
-        return (
-            Status.PARTIAL if share else Status.INCORRECT,
-            share,
-            f"Line {false.line} does not hold. {false.message}",
-        )
+        status = Status.PARTIAL if share else Status.INCORRECT
+        return status, share, f"Line {false.line} does not hold. {false.message}"
     unread = next((one for one in claims if one.verdict in (StepVerdict.UNREAD, StepVerdict.UNDECIDED)), None)
     is_terse = writing.words < _A_SENTENCE
     if doubt:
@@ -88,11 +83,7 @@ def _mark(work: Judge, writing: Writing, progress: Progress) -> tuple[Status, Fr
     elif gap := next((one for one in progress.used if one.passes_unread), None):
         found = f"Line {gap.line} comes after a formula that could not be read."
     elif progress.used:
-        return (
-            Status.CORRECT,
-            Fraction(1),
-            "Every line holds, and short steps lead from the givens to the goal.",
-        )
+        return Status.CORRECT, Fraction(1), "Short, true steps lead from the givens to the goal."
     elif writing.has_picture:
         found = "Some of the working is in a picture."
     elif unread:
@@ -111,6 +102,5 @@ def _mark(work: Judge, writing: Writing, progress: Progress) -> tuple[Status, Fr
 
 
 def _step(claim: Claim) -> Step:
-    return Step(
-        claim.line, claim.text, claim.verdict, claim.message, latex(claim.relation) if claim.relation else ""
-    )
+    understood = latex(claim.relation) if claim.relation else ""
+    return Step(claim.line, claim.text, claim.verdict, claim.message, understood)

@@ -14,6 +14,7 @@ from fisher_grader.symbolic import Context, Kind, Named, ReadError, Shape, Symbo
 
 _TRIES_FOR_A_LINE, _TRIES_FOR_A_CELL, _MOST_UNKNOWNS = 120, 1_500, 4
 """Limits on how often a formula is read again with another meaning for a name."""
+_SINGLE = symbolic.SCALAR.rows
 _NEAR = 4
 """How many words may stand between a formula and the definitions that follow it, as "where" does."""
 _AMBIGUOUS = re.compile(r"=\s*\[.*\]$|(?:\\cdot|\))\s*0(?![.\d])")
@@ -48,9 +49,7 @@ class Names:
         self.error = ReadError("It could not be read.")
         self._tries = self._left = _TRIES_FOR_A_CELL
         self._stems = {_stem(name) for name in self.context.names}
-        self._sizes = sorted(
-            {size for one in problem.meanings for size in one.shape} - {symbolic.SCALAR.rows}
-        )
+        self._sizes = sorted({size for one in problem.meanings for size in one.shape} - {_SINGLE})
 
     def _marks(self, text: str) -> list[str]:
         tokens = symbolic.tokenize(text[:1000], self._stems)
@@ -62,9 +61,7 @@ class Names:
 
     @cached_property
     def _heads(self) -> list[symbolic.Head | None]:
-        return [
-            read_head(one.first) if one.links and one.links[0].sign in "=≔" else None for one in self.chains
-        ]
+        return [read_head(c.first) if c.links and c.links[0].sign in "=≔" else None for c in self.chains]
 
     def read(self, text: str) -> Tree | None:
         with suppress(ReadError):
@@ -134,17 +131,14 @@ class Names:
     def is_new(self, text: str, tree: Tree | None, body: str, meaning: Tree | None) -> bool:
         """Whether `text = body` is a definition. A Lagrangian may take the objective's name."""
         head, optimum = read_head(text), self.problem.optimum
-        if head is None or any(
-            one[1:] and self.read(one) and not self.context.knows(one) for one in head.parameters
-        ):
+        if head is None or any(p[1:] and self.read(p) and not self.context.knows(p) for p in head.parameters):
             return False
         if head.name in self.context.indices and meaning is not None:
             return bool(meaning.symbols) and not (isinstance(meaning, Symbol) and meaning.is_scalar)
         if optimum and head.name == optimum.function.name and meaning is None:
             first = next((one for one in islice(self.readings([body]), 3) if one.trees[0].is_scalar), None)
-            return bool(
-                first and first.scalars and not first.guesses and first.trees[0].depends_on(optimum.variable)
-            )
+            is_certain = first and first.scalars and not first.guesses
+            return bool(first and is_certain and first.trees[0].depends_on(optimum.variable))
         return tree is None and not self.is_the_optimum(head.name)
 
     def may_be_renamed(self, text: str, old: Tree | None, new: Tree | None) -> bool:
@@ -155,9 +149,7 @@ class Names:
         if not self.context.knows(head.name):
             return old.shape != new.shape or old.indices != new.indices or head.name[-1].isdigit()
         if isinstance(old, Symbol) and not self.problem.goal.depends_on(old) and old not in self.unknowns:
-            is_given = any(
-                one.depends_on(old) and old not in one.arguments for one in self.problem.definitions
-            )
+            is_given = any(d.depends_on(old) and old not in d.arguments for d in self.problem.definitions)
             return not is_given and not new.depends_on(old) and head.name not in self.guessed
         # With another shape, later lines show whether the new meaning is meant.
         with suppress(ReadError):
@@ -197,9 +189,7 @@ class Names:
         return any(_stem(name) in marks for marks in self._written[self.place + 1 :])
 
     def is_differentiated(self, name: str) -> bool:
-        return any(
-            one in "∇∂" and two == _stem(name) for marks in self._written for one, two in pairwise(marks)
-        )
+        return any(a in "∇∂" and b == _stem(name) for marks in self._written for a, b in pairwise(marks))
 
     def _readings(self, so_far: Reading, texts: Sequence[str], place: int, depth: int) -> Iterator[Reading]:
         self._tries, self._left = self._tries - 1, self._left - bool(depth)
@@ -214,9 +204,8 @@ class Names:
                             break
                         yield from self._readings(reading, texts, place, depth + 1)
             return
-        if not (
-            so_far.guesses and any(_is_misshapen(so_far.context, one) for one in self.chains[place].members)
-        ):
+        members = self.chains[place].members if so_far.guesses else []
+        if not any(_is_misshapen(so_far.context, one) for one in members):
             yield replace(so_far, trees=trees)
 
     def _meanings(self, so_far: Reading, name: str, texts: Sequence[str], place: int) -> Iterator[Reading]:
@@ -230,7 +219,7 @@ class Names:
         if len(so_far.scalars) + len(so_far.guesses) >= _MOST_UNKNOWNS:
             return
         yield from (replace(guess, context=context.alias(name, one.label)) for one in self._unused(context))
-        vectors: list[Shape | str] = [Shape(size, symbolic.SCALAR.rows) for size in self._sizes]
+        vectors: list[Shape | str] = [Shape(size, _SINGLE) for size in self._sizes]
         matrices: list[Shape | str] = [Shape(*pair) for pair in product(self._sizes, repeat=2)]
         matrices += [f"symmetric({size})".replace(f"({symbolic.SQUARE.rows})", "") for size in self._sizes]
         likely, others = (matrices, vectors) if name[0].isupper() else (vectors, matrices)
@@ -249,9 +238,7 @@ class Names:
 
     def _siblings(self, name: str) -> tuple[str, ...]:
         """With n_0 and n_1 given, an n_2 shows that the classes are numbered in another way."""
-        families = (
-            one for one in self.problem.meanings if isinstance(one, Symbol | Named) and one.subscripts
-        )
+        families = (f for f in self.problem.meanings if isinstance(f, Symbol | Named) and f.subscripts)
         numbered = tuple(one.name for one in families if one.subscripts[0].values)
         return numbered if name.partition("_")[2].isdigit() and _stem(name) in numbered else ()
 
@@ -261,11 +248,8 @@ class Names:
         while end < len(chains) and chains[end].words <= _NEAR and (heads[end] or not chains[end].links):
             end += 1
         spans = range(place + 1, end) if is_near else range(end, len(chains))
-        places = (
-            at
-            for at in spans
-            if (head := heads[at]) and (head.name == name or head.name[:-1] == f"{_stem(name)}_" == name[:-1])
-        )
+        named = ((at, head.name) for at in spans if (head := heads[at]))
+        places = (at for at, own in named if own == name or own[:-1] == f"{_stem(name)}_" == name[:-1])
         for at in islice(places, 2):
             for reading in islice(self._readings(so_far, chains[at].members[1:2], at, _MOST_UNKNOWNS), 1):
                 with suppress(ReadError):
@@ -291,17 +275,11 @@ class Names:
         """What the name could stand for: a part of the other side or of a definition, or another symbol."""
         named = [one for one in self.problem.meanings if isinstance(one, Symbol | Named)]
         if name.partition("_")[2].isdigit():
-            members = (
-                one.reindex({index: at})
-                for one in named
-                for index in one.subscripts
-                for at in build.places(index)
-            )
+            members = (f.reindex({i: at}) for f in named for i in f.subscripts for at in build.places(i))
             return [*(one for one in named if one.label[-1].isdigit()), *members]
         trees = [*filter(None, map(self.read, texts)), *(one.body for one in self.problem.definitions)]
-        return list(
-            dict.fromkeys([*(node for tree in trees for node in tree.walk() if node.symbols), *named])
-        )[:30]
+        parts = (node for tree in trees for node in tree.walk() if node.symbols)
+        return list(dict.fromkeys([*parts, *named]))[:30]
 
     def _is_transposed(self, name: str, texts: Sequence[str]) -> bool:
         """A name that is transposed, or whose norm is taken, is no scalar."""

@@ -5,21 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from fisher_grader import symbolic
-from fisher_grader.symbolic import (
-    Context,
-    Facts,
-    Index,
-    Kind,
-    Named,
-    ReadError,
-    Relation,
-    Sign,
-    Symbol,
-    Tree,
-    build,
-)
+from fisher_grader.symbolic import Context, Facts, Index, Named, Relation, Sign, Symbol, Tree, build
 
-SCALE = Symbol("length of the optimum", Kind.POSITIVE)
+SCALE = Symbol("length of the optimum", symbolic.Kind.POSITIVE)
+Texts = Sequence[str]
 _REMEMBERED = 50_000
 
 
@@ -39,9 +28,7 @@ class Optimum:
 
 
 class Problem:
-    def __init__(
-        self, context: Context, goal: str, stationary: str | None, subject_to: Sequence[str]
-    ) -> None:
+    def __init__(self, context: Context, goal: str, stationary: str | None, subject_to: Texts) -> None:
         self.goal = context.relation(goal)
         self.meanings = [context.read(name) for name in context.names if name not in context.indices]
         self.optimum = _optimum(context, self.meanings, stationary, subject_to) if stationary else None
@@ -103,12 +90,14 @@ def residual(relation: Relation) -> Tree:
 def _optimum(context: Context, meanings: list[Tree], stationary: str, subject_to: Sequence[str]) -> Optimum:
     where, constraints = context.relation(stationary), tuple(map(context.relation, subject_to))
     functions = [tree for tree in meanings if isinstance(tree, Named) and tree.is_scalar]
-    written = [node for node in where.left.walk() if isinstance(node, Symbol) and node.kind is not Kind.SIZE]
+    written = [
+        node for node in where.left.walk() if isinstance(node, Symbol) and node.kind is not symbolic.Kind.SIZE
+    ]
     parameters = [one for tree in functions for one in tree.arguments if isinstance(one, Symbol)]
     variable = next((one for one in written if one in parameters), written[-1] if written else None)
     function = next((tree for tree in reversed(functions) if variable and tree.depends_on(variable)), None)
     if variable is None or function is None:
-        raise ReadError(
+        raise symbolic.ReadError(
             "`stationary` must say where a function among the givens is stationary, as `w = ...` does."
         )
     point = None

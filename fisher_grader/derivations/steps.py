@@ -69,11 +69,8 @@ class Judge:
                 members = [self._member(link.member)]
                 continue
             claim, member = self._link(members, link)
-            if (
-                claim.verdict is StepVerdict.FALSE
-                and link is chain.links[0]
-                and self._has_words_on_left(chain)
-            ):
+            is_labelled = link is chain.links[0] and self._has_words_on_left(chain)
+            if claim.verdict is StepVerdict.FALSE and is_labelled:
                 claim = claim.unread("Its left side is only in words.")
             claim.passes_unread = is_skipping
             self.claims.append(claim)
@@ -127,27 +124,24 @@ class Judge:
             if relation.fits and (found := self._truth.holding(claim, relation, trees[:-1], reading)):
                 names.adopt(reading, is_solved=lambda one: not self.stack.is_free(one))
                 return found, _Member(right.text, reading.trees[1])
-            if not (likely or reading.guesses or reading.is_respelled) and (
+            is_likely = not (reading.guesses or reading.is_respelled) and (
                 relation.fits or not reading.scalars
-            ):
+            )
+            if is_likely and not likely:
                 likely = reading, relation
         if likely is None:
             return self._unread(claim, left, right), right
         reading, relation = likely
         if reading.scalars and (relation.left.is_scalar or sign is not Sign.EQUAL):
             return claim.unread("It has names whose meaning is not clear."), right
-        if (
-            may_define
-            and names.may_be_renamed(left.text, left.tree, right.tree)
-            and self._define(left, right)
-        ):
+        is_renamed = may_define and names.may_be_renamed(left.text, left.tree, right.tree)
+        if is_renamed and self._define(left, right):
             return replace(claim, verdict=StepVerdict.DEFINED), right
         names.adopt(replace(reading, guesses=reading.scalars))
         claim = replace(claim, relation=relation)
         found = self._suppositions.verdict(claim, relation, members[0].tree)
-        return found or self._truth.failing(claim, relation, trees[:-1]), _Member(
-            right.text, reading.trees[1]
-        )
+        found = found or self._truth.failing(claim, relation, trees[:-1])
+        return found, _Member(right.text, reading.trees[1])
 
     def _relations(self, sign: Sign, left: _Member, right: _Member) -> Iterator[tuple[Reading, Relation]]:
         for reading in self.names.readings([left.text, right.text], [left.tree, right.tree]):
@@ -172,11 +166,8 @@ class Judge:
         """Whether a side is a new name, or its square, which now has its meaning."""
         if self.names.is_new(left.text, left.tree, right.text, right.tree) and self._define(left, right):
             return True
-        if (
-            right.tree is None
-            and (head := read_head(right.text))
-            and not self.names.is_the_optimum(head.name)
-        ):
+        head = None if right.tree else read_head(right.text)
+        if head and not self.names.is_the_optimum(head.name):
             # In wᵀw = c, the c is the constant of a constraint, unless it is differentiated.
             is_constant = self.problem.optimum and sign == "=" and not self.names.is_differentiated(head.name)
             if not is_constant and self._define(right, left):
@@ -193,9 +184,7 @@ class Judge:
 
     def _unread(self, claim: Claim, left: _Member, right: _Member) -> Claim:
         error = self.names.error
-        is_repeated = (
-            not left.tree and right.tree and any(one.place == claim.place for one in self.claims[-1:])
-        )
+        is_repeated = not left.tree and right.tree and any(c.place == claim.place for c in self.claims[-1:])
         if isinstance(error, ShapeError) and not is_repeated and not self.names.may_be_misread(claim.text):
             return claim.refuted(error.reason)
         if left.tree is None:

@@ -13,19 +13,9 @@ from fisher_grader.derivations.laws import unnamed
 from fisher_grader.derivations.names import Names
 from fisher_grader.derivations.problem import residual
 from fisher_grader.result import StepVerdict
-from fisher_grader.symbolic import (
-    Add,
-    Derivative,
-    Index,
-    Named,
-    ReadError,
-    Relation,
-    Sign,
-    Symbol,
-    Tree,
-    build,
-)
+from fisher_grader.symbolic import Add, Derivative, Index, Named, Relation, Sign, Symbol, Tree, build
 
+_FACTORS = (build.MINUS_ONE, build.TWO)
 _CASE = "This is a special case."
 
 
@@ -71,9 +61,7 @@ class Suppositions:
 
     def _case(self, claim: Claim, relation: Relation, *also: Relation, is_sure: bool = True) -> Claim:
         self.stack.suppose(claim.line, relation, *also)
-        return (
-            claim.assumed(_CASE) if is_sure else claim.doubted("It fails in general, so it is an assumption.")
-        )
+        return claim.assumed(_CASE) if is_sure else claim.doubted("It holds only as an assumption.")
 
     def _degenerate(self, claim: Claim, relation: Relation) -> Claim | None:
         """Such as wᵀSw > 0 or rank(ddᵀ) = 1, which fail only at a zero vector."""
@@ -82,9 +70,7 @@ class Suppositions:
             weak = replace(relation, sign=Sign(relation.sign.translate(str.maketrans("<>≺≻", "≤≥⪯⪰"))))
             is_usual = self.stack.verdict(weak, self.stack.optimum or self.stack.everywhere).holds
         else:
-            has_rank = any(
-                isinstance(one, symbolic.Function) and one.name == "rank" for one in relation.nodes
-            )
+            has_rank = any(isinstance(n, symbolic.Function) and n.name == "rank" for n in relation.nodes)
             is_usual = has_rank and is_equal and relation.sign is Sign.EQUAL and not relation.right.symbols
         return claim.assumed("This leaves out a degenerate case.") if is_usual else None
 
@@ -122,9 +108,8 @@ class Suppositions:
         (left, right), optimum, unknowns = relation.parts, self.optimum, self.names.unknowns
         has_words = self.names.chains[claim.place].words > 0
         if isinstance(left, Symbol) and not right.depends_on(left):
-            if left in unknowns and (
-                right.is_zero or (not right.symbols and optimum and optimum.has_free_scale)
-            ):
+            is_scale = not right.symbols and optimum and optimum.has_free_scale
+            if left in unknowns and (right.is_zero or is_scale):
                 held = (one.relation for one in self.claims if one.ground is Ground.OPTIMUM and one.relation)
                 return self._case(claim, relation, *[one for one in held if one.depends_on(left)][:1])
             if optimum and left == optimum.variable:
@@ -136,24 +121,18 @@ class Suppositions:
         if (is_example and has_words) or self._is_normalisation(relation):
             return self._case(claim, relation)
         if right.is_zero and is_variable and optimum and not optimum.variable.is_scalar:
-            return (
-                self._case(claim, relation) if left.is_scalar and not isinstance(unnamed(left), Add) else None
-            )
+            is_factor = left.is_scalar and not isinstance(unnamed(left), Add)
+            return self._case(claim, relation) if is_factor else None
         is_origin = right.is_zero and left.shape.is_vector and isinstance(left, Named | Add | symbolic.Sum)
-        return (
-            self._case(claim, relation, is_sure=False)
-            if is_origin and has_words and not is_variable
-            else None
-        )
+        is_origin = is_origin and has_words and not is_variable
+        return self._case(claim, relation, is_sure=False) if is_origin else None
 
     def _is_normalisation(self, relation: Relation) -> bool:
         """Such as ‖w‖ = 1, whose left side grows with the length of one free vector and ignores its sign."""
         left, same = relation.left, self.problem.same
         vectors = [one for one in left.symbols if one.shape.is_vector and not one.subscripts]
         for vector in vectors if relation.right == build.ONE and not isinstance(left, Add) else ():
-            opposite, double = (
-                left.substitute({vector: build.times(build.number(k), vector)}) for k in (-1, 2)
-            )
+            opposite, double = (left.substitute({vector: build.times(k, vector)}) for k in _FACTORS)
             if same(left, opposite) and not same(left, double):
                 return True
         return False
@@ -169,9 +148,7 @@ class Suppositions:
                 return None
             stack.constraints += () if any(map(relation.depends_on, unknowns)) else (relation,)
             return claim.assumed(message, Ground.CONSTRAINT)
-        is_answer = start == optimum.variable and not any(
-            map(right.depends_on, [optimum.variable, *unknowns])
-        )
+        is_answer = start == optimum.variable and not right.symbols & {optimum.variable, *unknowns}
         is_bare = not any(node.is_scalar and node.symbols for side in (left, right) for node in side.walk())
         if right.is_zero or relation.has(Derivative) or not (is_answer or is_bare):
             return None
@@ -186,23 +163,18 @@ class Suppositions:
     def _other_derivative(self, claim: Claim, relation: Relation) -> Claim | None:
         """It may be meant at the optimum only, by the v of v = Aw, or with λ = J(w) held constant."""
         (left, right), stack = relation.parts, self.stack
-        held = [
-            stack.optimum and stack.may_hold(build.equation(left, one), stack.optimum)
-            for one in (right, build.ZERO)
-        ]
+        sides = (build.equation(left, one) for one in (right, build.ZERO))
+        held = [stack.optimum and stack.may_hold(one, stack.optimum) for one in sides]
         others: list[Tree] = []
         if isinstance(left, Derivative):
-            for name in (
-                one for one in left.expression.nodes if isinstance(one, Named) and self._is_own(one)
-            ):
-                with suppress(ReadError):
+            for name in (n for n in left.expression.nodes if isinstance(n, Named) and self._is_own(n)):
+                with suppress(symbolic.ReadError):
                     inner = symbolic.derivative(left.expression, name)
                     if name.shape == left.variable.shape and name != left.expression:
                         others.append(inner)
                     if name.is_scalar and name != left.expression and not name.indices:
-                        others.append(
-                            build.subtract(left, build.times(inner, symbolic.derivative(name, left.variable)))
-                        )
+                        outer = symbolic.derivative(name, left.variable)
+                        others.append(build.subtract(left, build.times(inner, outer)))
         is_other = held == [True, False] or any(self.problem.same(one, right) for one in others)
         return claim.doubted("It holds only if the derivative is meant in another way.") if is_other else None
 
@@ -215,23 +187,20 @@ class Suppositions:
             if any(self.stack.fix(one, relation, bool(optimum)) for one in changed):
                 return claim.doubted("It holds only if a constant takes a new value.")
         if optimum and chain.words and left.is_scalar and left.depends_on(optimum.variable):
-            with suppress(ReadError):
-                if right.depends_on(optimum.variable) and self.problem.is_zero(
-                    symbolic.derivative(residual(relation), optimum.variable)
-                ):
+            with suppress(symbolic.ReadError):
+                slope = symbolic.derivative(residual(relation), optimum.variable)
+                if right.depends_on(optimum.variable) and self.problem.is_zero(slope):
                     return claim.doubted("It holds only up to a constant.")
         if not isinstance(left, Named) or not symbolic.read_head(chain.first):
             return None
+        is_idle = not names.is_used_later(left.name) and (chain.words or names.guessed & names.own)
         scaled = (build.times(build.number(k), one) for k in (2, -1, -2) for one in (left, right))
         if optimum and left == optimum.function and any(map(self.problem.same, scaled, (right, left) * 3)):
             names.define(chain.first, chain.links[0].member)
         elif (
-            self._is_own(left)
-            and not names.is_used_later(left.name)
-            and (chain.words or names.guessed & names.own)
-        ) or (
-            not self._is_own(left)
-            and any(isinstance(one, Named) and self._is_own(one) for one in left.arguments)
+            is_idle
+            if self._is_own(left)
+            else any(isinstance(a, Named) and self._is_own(a) for a in left.arguments)
         ):
             names.guessed.add(left.name)
         else:

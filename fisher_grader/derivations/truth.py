@@ -23,21 +23,14 @@ class Truth:
         """A derivative may be a row or a column, an argmax is its variable, and const · v is along v."""
         left, right = map(self._without_argmax, sides)
         # A goal with a derivative by a matrix has settled which way round that is written.
-        is_settled = (
-            left.shape.is_matrix
-            and self.problem.goal.left.shape.is_matrix
-            and self.problem.goal.has(Derivative)
-        )
+        goal = self.problem.goal
+        is_settled = left.shape.is_matrix and goal.left.shape.is_matrix and goal.has(Derivative)
         if left.shape == right.shape.transposed != right.shape and not is_settled:
             if left.has(Derivative):
                 left = build.transpose(left)
             elif right.has(Derivative):
                 right = build.transpose(right)
-        if (
-            isinstance(right, Multiply)
-            and right.shape != left.shape
-            and any(one.is_zero for one in right.parts)
-        ):
+        if isinstance(right, Multiply) and right.shape != left.shape and build.ZERO in right.factors:
             right = build.ZERO
         if isinstance(right, Multiply) and not right.is_scalar and symbolic.CONSTANT in right.symbols:
             sign, right = Sign.PROPORTIONAL, right.substitute({symbolic.CONSTANT: build.ONE})
@@ -66,11 +59,8 @@ class Truth:
             unknowns = []
         elif not is_formula:
             unknowns += [one for one in self.names.unknowns[::-1] if relation.depends_on(one)]
-        return (
-            self._in_any(claim, relation, worlds[: len(worlds) - len(cases)])
-            or self._solved(claim, relation, unknowns)
-            or self._in_any(claim, relation, cases)
-        )
+        found = self._in_any(claim, relation, worlds[: len(worlds) - len(cases)])
+        return found or self._solved(claim, relation, unknowns) or self._in_any(claim, relation, cases)
 
     def _in_any(self, claim: Claim, relation: Relation, worlds: Sequence[World]) -> Claim | None:
         likely = (world for world in worlds if self.stack.may_hold(relation, world))
@@ -93,9 +83,9 @@ class Truth:
             return None
         if verdict.holds is None and (singular := self._singular(relation)):
             return claim.refuted(f"{symbolic.plain(singular)} has no inverse.")
-        if world.conditions and (world.facts, world.values) == (
-            self.problem.facts,
-            self.stack.everywhere.values,
+        if (
+            world.conditions
+            and replace(world, ground=Ground.EVERYWHERE, line=0, conditions=()) == self.stack.everywhere
         ):
             world = replace(world, ground=Ground.EVERYWHERE)
         known = world.at(relation) if world.ground is Ground.EVERYWHERE else relation
@@ -111,12 +101,8 @@ class Truth:
     def _singular(self, relation: Relation) -> Tree | None:
         """A matrix that is inverted, although its determinant is always zero."""
         powers = (node for node in relation.nodes if isinstance(node, symbolic.Power) and not node.is_scalar)
-        bases = (
-            one.base for one in powers if one.exponent == build.MINUS_ONE and not self.names.is_guess(one)
-        )
-        return next(
-            (one for one in bases if self.problem.context.equal(build.determinant(one), 0).holds), None
-        )
+        bases = (p.base for p in powers if p.exponent == build.MINUS_ONE and not self.names.is_guess(p))
+        return next((b for b in bases if self.problem.context.equal(build.determinant(b), 0).holds), None)
 
     def failing(self, claim: Claim, relation: Relation, before: list[Tree]) -> Claim:
         """The verdict on a relation that holds nowhere, and is no supposition."""
@@ -129,11 +115,8 @@ class Truth:
         verdict = stack.verdict(relation, world)
         if verdict.holds and (found := self._confirmed(claim, relation, world)):
             return found
-        if (
-            verdict.holds is None
-            or self.names.is_guess(relation)
-            or self.names.has_other_notation(claim.text)
-        ):
+        is_guess = self.names.is_guess(relation) or self.names.has_other_notation(claim.text)
+        if verdict.holds is None or is_guess:
             return claim.doubted("It fails as read, but a name may be meant otherwise.")
         if relation.fits and relation.sign is Sign.EQUAL:
             self._slips.append((claim.line, relation))
@@ -141,9 +124,7 @@ class Truth:
         is_factor = verdict.factor is not None and verdict.factor.symbols
         how = "They differ by a scalar factor." if is_factor else verdict.explanation
         if not relation.fits and not any(side.shape.is_vector for side in relation.parts):
-            how += " Is an inner product written for an outer one?" * any(
-                one.is_scalar for one in relation.parts
-            )
+            how += " Is an inner product written for an outer one?" * any(p.is_scalar for p in relation.parts)
         where = "It fails where the gradient is zero." if varies and relation.fits else verdict.counterexample
         return claim.refuted(f"{where} {how}".strip())
 
@@ -171,6 +152,5 @@ def gives_derivative(relation: Relation, before: list[Tree]) -> bool:
 
 def _is_derivative(tree: Tree) -> bool:
     tree = unnamed(tree)
-    return (
-        _is_derivative(tree.inside) if isinstance(tree, symbolic.Transpose) else isinstance(tree, Derivative)
-    )
+    tree = tree.inside if isinstance(tree, symbolic.Transpose) else tree
+    return isinstance(unnamed(tree), Derivative)

@@ -12,7 +12,7 @@ from fisher_grader import symbolic
 from fisher_grader.derivations.assumptions import Ground
 from fisher_grader.derivations.goals.goal import Goal, Line, Progress, because
 from fisher_grader.derivations.justification import Established, Reason, swapped
-from fisher_grader.derivations.laws import Law, Pair, real, unnamed
+from fisher_grader.derivations.laws import Law, Pair, Use, real, unnamed
 from fisher_grader.derivations.problem import Problem, residual
 from fisher_grader.derivations.steps import Judge
 from fisher_grader.result import StepVerdict
@@ -34,9 +34,8 @@ class Bound(Goal):
 
     def _bounds(self, work: Judge) -> list[Line]:
         held = ((one, one.relation) for one in work.claims if one.ground is Ground.EVERYWHERE)
-        return [(one, _rising(bound)) for one, bound in held if bound and bound.sign not in "=∝"][
-            :_MOST_BOUNDS
-        ]
+        found = [(one, _rising(bound)) for one, bound in held if bound and bound.sign not in "=∝"]
+        return found[:_MOST_BOUNDS]
 
     def learn(self, solution: Judge) -> None:
         for claim, bound in self._bounds(solution):
@@ -44,9 +43,7 @@ class Bound(Goal):
             if claim.verdict is StepVerdict.TRUE and (link is None or real(link.work)):
                 earlier = solution.claims[: solution.claims.index(claim)]
                 before = [equation for one, equation in self.equations(solution) if one in earlier]
-                self._taught.setdefault(
-                    tuple(map(self.laws.form, bound.parts)), before[-1] if before else None
-                )
+                self._taught.setdefault(tuple(map(self.laws.form, bound.parts)), next(reversed(before), None))
 
     def progress(self, work: Judge) -> Progress:
         known, equations = Established(self.laws, self.whole), self.equations(work)
@@ -63,9 +60,8 @@ class Bound(Goal):
                 joined = [(claim, one) for one in self._joined(known, bound, shown)]
                 shown += [line, *joined[: max(0, 2 * _MOST_BOUNDS - len(shown))]]
         for claim, bound in shown[::-1]:
-            if bound.sign.is_strict >= self.goal.sign.is_strict and _is_slight(
-                self._link(known, self.goal, bound)
-            ):
+            is_as_strong = bound.sign.is_strict or not self.goal.sign.is_strict
+            if is_as_strong and _is_slight(self._link(known, self.goal, bound)):
                 return Progress(1, "", claim, tuple(one for one, _ in shown + equations))
         claimed = next((claim for claim, bound in waiting if self._link(known, self.goal, bound)), None)
         return Progress(0.3 * is_worked, "a standard bound, written out", claimed)
@@ -80,15 +76,9 @@ class Bound(Goal):
             if before is None or not known.reason(before.parts).work:
                 return claim.message or "As in the worked solution."
         link = self._link(known, self.goal, bound)
-        is_aside = (
-            bound.indices
-            or link is None
-            or any(isinstance(use.on, tuple) and "rank" in use.on for use in link.work)
-        )
+        is_aside = bound.indices or link is None or any("rank" in _operations(use) for use in link.work)
         # As in Jensen's inequality, a side may only turn out to be the goal's zero.
-        is_aside = is_aside or any(
-            self.problem.is_zero(side) and real(self.laws.uses(side)) for side in bound.parts
-        )
+        is_aside = is_aside or any(self.problem.is_zero(p) and real(self.laws.uses(p)) for p in bound.parts)
         if is_aside and is_worked and claim.verdict is StepVerdict.TRUE and not bound.has(Derivative):
             return claim.message or "By a standard bound."
         # If the goal is a standard bound itself, then only a square or the like shows more than it does.
@@ -99,9 +89,8 @@ class Bound(Goal):
             for swap in chain([{}], swaps):
                 other = Relation(bound.sign, *(swapped(side, swap) for side in bound.parts))
                 is_plain = other.left.is_zero and not isinstance(unnamed(other.right), Add)
-                if (is_plain or not is_restated) and (
-                    why := next(filter(None, (self._standard(other, way) for way in ways)), None)
-                ):
+                whys = (self._standard(other, way) for way in ways if is_plain or not is_restated)
+                if why := next(filter(None, whys), None):
                     return why
         return None
 
@@ -130,8 +119,8 @@ class Bound(Goal):
         def general(tree: Tree, is_side: bool) -> Tree:
             if isinstance(tree, Named) and hidden == "givens" and tree.name not in given:
                 return general(tree.body, is_side)
-            is_hidden = isinstance(tree, Named | Derivative) or (
-                isinstance(tree, Power) and not tree.is_scalar
+            is_hidden = isinstance(
+                tree, (Named | Derivative) if tree.is_scalar else (Named | Derivative | Power)
             )
             is_hidden = is_hidden or (hidden == "functions" and isinstance(tree, symbolic.Function))
             if tree.symbols and (is_hidden or (isinstance(tree, Add) and not is_side)):
@@ -139,11 +128,8 @@ class Bound(Goal):
                 name = f"part {numbers.setdefault(self.problem.key(tree), len(numbers))} {kind}"
                 return Symbol(name, kind, tree.shape, tuple(sorted(tree.indices, key=lambda one: one.name)))
             is_side = is_side and isinstance(tree, Add | symbolic.Sum | symbolic.Expectation)
-            return (
-                tree
-                if isinstance(tree, symbolic.Index | Symbol)
-                else tree.map(lambda one: general(one, is_side))
-            )
+            is_letter = isinstance(tree, symbolic.Index | Symbol)
+            return tree if is_letter else tree.map(lambda one: general(one, is_side))
 
         relation = Relation(bound.sign, *(general(side, True) for side in bound.parts))
         if symbolic.agrees(relation, self.problem.facts) is False:
@@ -157,26 +143,23 @@ class Bound(Goal):
         if tree.is_scalar and check(Relation(Sign.AT_LEAST, tree, zero)).holds:
             return Kind.PROBABILITY if check(Relation(Sign.LESS, tree, build.ONE)).holds else Kind.POSITIVE
         is_plain = tree.shape.is_square and not tree.has(Derivative)
-        return (
-            Kind.POSITIVE_SEMIDEFINITE
-            if is_plain and check(Relation(Sign.ABOVE_OR_EQUAL, tree, zero)).holds
-            else Kind.REAL
-        )
+        is_semidefinite = is_plain and check(Relation(Sign.ABOVE_OR_EQUAL, tree, zero)).holds
+        return Kind.POSITIVE_SEMIDEFINITE if is_semidefinite else Kind.REAL
 
 
 def _rising(bound: Relation) -> Relation:
     return Relation(bound.sign.mirrored, bound.right, bound.left) if bound.sign in "≥>⪰≻" else bound
 
 
+def _operations(use: Use) -> set[Hashable]:
+    return set(use.on[:1]) if isinstance(use.on, tuple) else set()
+
+
 def _is_slight(reason: Reason | None) -> bool:
     """Some algebra may be left to the reader here, but no derivative, rank or expectation."""
     if reason is None:
         return False
-    laws = {
-        use.law
-        for use in reason.work
-        if not (isinstance(use.on, tuple) and use.on[0] in ("Power", "abs", "log"))
-    }
+    laws = {use.law for use in reason.work if not _operations(use) & {"Power", "abs", "log"}}
     is_algebra = not laws & {Law.DIFFERENTIATE, Law.FUNCTION, Law.EXPECTATION}
     return is_algebra and not {Law.EXPAND, Law.COLLECT} <= laws and len(laws - {Law.DEFINITION}) <= 4
 
@@ -195,14 +178,10 @@ def _rearrangements(bound: Relation, other: Relation) -> Iterator[list[Pair]]:
     if one.is_scalar and not any(side.is_zero for side in (*bound.parts, *other.parts)):
         a, b, c, d = (*bound.parts, *other.parts)
         a2, b2, c2, d2 = (build.power(side, build.TWO) for side in (a, b, c, d))
-        yield from (
-            [(build.multiply(p, s), build.multiply(q, r))]
-            for p, q, r, s in ((a, b, c, d), (a, b, c2, d2), (a2, b2, c, d))
-        )
+        for p, q, r, s in ((a, b, c, d), (a, b, c2, d2), (a2, b2, c, d)):
+            yield [(build.multiply(p, s), build.multiply(q, r))]
         gaps.append(build.subtract(b2, a2))
-    reciprocals = (
-        node for gap in (one, two) for node in gap.nodes if isinstance(node, Power) and node.is_scalar
-    )
+    reciprocals = (node for node in (*one.nodes, *two.nodes) if isinstance(node, Power) and node.is_scalar)
     below = [node.base for node in reciprocals if node.exponent == build.MINUS_ONE and not node.indices]
     for gap, factor, k in product([one, *gaps[2:]], [build.ONE, *below[:3]], map(build.number, (1, 2, 4))):
         yield from ([(build.times(k, factor, first), second)] for first, second in ((gap, two), (two, gap)))

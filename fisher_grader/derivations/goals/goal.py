@@ -49,18 +49,16 @@ class Goal(ABC):
     def explain(self, claim: Claim, equation: Relation) -> None:
         """Give a line the reason that it has on its own."""
         is_derivative = equation.has(Derivative) and equation.sign is Sign.EQUAL
-        claim.message = (
-            "By differentiating." if is_derivative else because(Reason(self.laws.work(*equation.parts)), 0)
-        )
+        reason = None if is_derivative else Reason(self.laws.work(*equation.parts))
+        claim.message = because(reason, claim.line) if reason else "By differentiating."
 
 
 def in_words(work: Work) -> str:
     """Such as "the definition of μ and cancelling"."""
     names = sorted(plain(Symbol(str(use.on))) for use in work if use.law is Law.DEFINITION)
     used = {use.law for use in work}
-    return _listed(
-        [f"{law} {_listed(names)}" if law is Law.DEFINITION else law for law in Law if law in used]
-    )
+    words = {law: f"{law} {_listed(names)}" if law is Law.DEFINITION else law for law in used}
+    return _listed([words[law] for law in Law if law in used])
 
 
 def because(reason: Reason, line: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
+from itertools import permutations
 
 from fisher_grader.derivations.goals.goal import Goal, Line, Progress, because, in_words
 from fisher_grader.derivations.justification import Established, Reason, length
@@ -35,12 +36,8 @@ class Identity(Goal):
         """The most that a solution leaves to the reader at its end."""
 
     def _start(self, lines: list[Line]) -> Established:
-        calls = (
-            one
-            for tree in (self.goal, *(one for _, one in lines))
-            for one in tree.nodes
-            if isinstance(one, Named)
-        )
+        relations = (self.goal, *(relation for _, relation in lines))
+        calls = (one for relation in relations for one in relation.nodes if isinstance(one, Named))
         matrices = (one for one in self.problem.meanings if one.shape.is_matrix)
         arguments = dict.fromkeys([*(one for call in calls for one in call.arguments), *matrices])
         known = Established(self.laws, self.whole, tuple(arguments))
@@ -50,6 +47,9 @@ class Identity(Goal):
 
     def _own(self, relation: Relation) -> Work:
         return self.laws.work(*relation.parts)
+
+    def _forms(self, relation: Relation) -> set[Hashable]:
+        return set(map(self.laws.form, relation.parts))
 
     def _term_forms(self, relation: Relation) -> Counter[Hashable]:
         return Counter(map(self.laws.form, _terms(_spread(relation))))
@@ -83,9 +83,7 @@ class Identity(Goal):
             count = len(shown)
             for claim, relation in list(waiting):
                 reason, is_short = self._reason(known, relation)
-                claim.message = (
-                    f"This is true, but it takes {in_words(reason.work) or 'working'} all at once."
-                )
+                claim.message = f"This is true, but it takes {in_words(reason.work) or 'more'} all at once."
                 if is_short or self._is_taught(relation):
                     claim.message = because(reason, claim.line)
                     known.add(relation, claim.line)
@@ -95,14 +93,9 @@ class Identity(Goal):
                 break
         rest, is_reached = self._reason(known, self.goal)
         if is_reached:
-            ends = [
-                claim
-                for claim, one in shown
-                if self.laws.form(self.goal.right) in map(self.laws.form, one.parts)
-            ]
-            return Progress(
-                1, "", ends[-1] if ends else None, tuple(one for one, _ in shown if one.line in rest.lines)
-            )
+            ends = [claim for claim, one in shown if self.laws.form(self.goal.right) in self._forms(one)]
+            used = tuple(claim for claim, _ in shown if claim.line in rest.lines)
+            return Progress(1, "", ends[-1] if ends else None, used)
         leaps = [claim for claim, one in lines if (claim, one) not in shown and self._is_main(one)]
         covered = 1 - length(rest.work, self.whole, 1) if shown else 0
         return Progress(covered, in_words(rest.work), leaps[0] if leaps else None)
@@ -114,19 +107,16 @@ class Identity(Goal):
             return (reason := known.reason(relation.parts, is_short)), is_short(reason)
         reason = known.reason(relation.parts, self._is_immediate)
         for other in [self._spread] * (self._spread != self.goal) + self._enough:
-            if not self._is_immediate(reason) and self._is_immediate(
-                found := known.reason(other.parts, self._is_immediate)
-            ):
+            found = reason if self._is_immediate(reason) else known.reason(other.parts, self._is_immediate)
+            if self._is_immediate(found):
                 reason = found if other is self._spread or not real(found.work) else reason
         return reason, self._is_immediate(reason)
 
     def _is_immediate(self, reason: Reason) -> bool:
         """Whether the goal itself may be stated now, with so little left to the reader."""
         limit = _IMMEDIATE_AFTER_CHAIN if reason.is_chained else _IMMEDIATE
-        is_slight = (
-            len({use.law for use in reason.work}) <= _LAWS_AT_ONCE
-            and length(reason.work, self.whole) <= limit
-        )
+        laws = {use.law for use in reason.work}
+        is_slight = len(laws) <= _LAWS_AT_ONCE and length(reason.work, self.whole) <= limit
         is_taught = real(reason.work) <= real(self._last) and len(reason.work) <= len(self._last)
         return bool(reason.lines - {0}) and (is_slight or is_taught)
 
@@ -137,51 +127,30 @@ class Identity(Goal):
         # A line with no more terms than the goal hides as many, and needs them collected just the same.
         is_compact = len(_terms(relation)) <= len(_terms(self.goal))
         lands = any(self._is_rewritten(one, self._result) for one in relation.parts)
-        spans = any(
-            all(map(self._is_rewritten, relation.parts, ends))
-            for ends in (self.goal.parts, self.goal.parts[::-1])
-        )
-        lands = (
-            lands
-            if self.problem.same(relation.left, self.goal.left)
-            else is_compact and not all(one.has(Derivative) for one in relation.parts)
-        )
-        is_at_an_end = lands or set(map(self.laws.form, relation.parts)) & set(
-            map(self.laws.form, self.goal.parts)
-        )
+        spans = any(all(map(self._is_rewritten, relation.parts, e)) for e in permutations(self.goal.parts))
+        if not self.problem.same(relation.left, self.goal.left):
+            lands = is_compact and not all(one.has(Derivative) for one in relation.parts)
+        is_at_an_end = lands or self._forms(relation) & self._forms(self.goal)
 
         def is_short(reason: Reason) -> bool:
-            work = (
-                reason.work | {COLLECTING} if is_compact and real(self._core) <= reason.work else reason.work
-            )
+            work = reason.work | ({COLLECTING} if is_compact and real(self._core) <= reason.work else set())
             laws = {use.law for use in work}
             if lands and Law.DIFFERENTIATE in laws and laws & {Law.CANCEL, Law.COLLECT}:
                 return False
             is_rich = len({use.law for use in real(self.whole)}) > 2 and real(self.laws.uses(self._result))
             if lands and length(work, self._core) > (_SHORT_LAST if is_rich else _SHORT):
                 return False
-            limit = (
-                _SHORT_LAST
-                if spans and len({use.law for use in self.whole}) > 2
-                else _SHORT
-                if lands
-                else _SHORT_INNER
-            )
+            limit = _SHORT if lands else _SHORT_INNER
+            limit = _SHORT_LAST if spans and len({use.law for use in self.whole}) > 2 else limit
             return length(work, self.whole, 1 if is_at_an_end and not reason.lines else 0.5) <= limit
 
         return is_short
 
     def _is_main(self, relation: Relation) -> bool:
         """Whether it is about the whole of the goal, and not about a part on its own."""
-        parts = {
-            self.problem.key(part)
-            for side in relation.parts
-            for part in self.laws.parts(side)
-            if part.symbols
-        }
-        has_side = self.problem.key(self.goal.left) in parts or self.problem.same(
-            relation.left, self.goal.left
-        )
+        key, left = self.problem.key, self.goal.left
+        parts = {key(part) for side in relation.parts for part in self.laws.parts(side) if part.symbols}
+        has_side = key(left) in parts or self.problem.same(relation.left, left)
         return has_side or len(real(self._own(relation)) & self._core) > _MOST_OF_IT * len(real(self._core))
 
     def _is_rewritten(self, member: Tree, side: Tree) -> bool:
@@ -193,26 +162,17 @@ class Identity(Goal):
 
     def _is_taught(self, relation: Relation) -> bool:
         """Whether it is a step of a solution, or nearer to one than to the goal."""
-        forms, work = set(map(self.laws.form, relation.parts)), self.laws.work
-        steps = [step for step in self._taught if set(map(self.laws.form, step.parts)) == forms]
+        forms, work = self._forms(relation), self.laws.work
+        steps = [step for step in self._taught if self._forms(step) == forms]
         if self._is_the_goal(relation):
             return any(self._own(relation) <= self._own(step) for step in steps)
-        if (
-            steps
-            or relation.has(Derivative)
-            or self.problem.is_zero(relation.left)
-            or not self.problem.same(relation.left, self.goal.left)
-        ):
+        is_comparable = self.problem.same(relation.left, self.goal.left) and not relation.has(Derivative)
+        if steps or not is_comparable or self.problem.is_zero(relation.left):
             return bool(steps)
 
         def distance(other: Relation) -> Work:
-            return min(
-                (
-                    work(relation.left, a) | work(relation.right, b)
-                    for a, b in (other.parts, other.parts[::-1])
-                ),
-                key=len,
-            )
+            ends = permutations(other.parts)
+            return min((work(relation.left, a) | work(relation.right, b) for a, b in ends), key=len)
 
         limit = min(_IMMEDIATE, length(distance(self.goal), self.whole) - 0.01)
         near = (distance(step) for step in self._taught if self.problem.same(step.left, relation.left))
@@ -228,10 +188,8 @@ class Identity(Goal):
         if not runs_on or set(map(key, _terms(relation))) != set(map(key, _terms(self._spread))):
             return list(lines)
         later = (at for at, one in enumerate(work.chains) if at > second.place and one.starts_block)
-        end, second.message = (
-            next(later, len(work.chains)),
-            "This is true, but it seems to come from the goal.",
-        )
+        end = next(later, len(work.chains))
+        second.message = "This is true, but it seems to come from the goal."
         return [line for line in lines if not second.place <= line[0].place < end]
 
 

@@ -24,10 +24,8 @@ class Stationary(Goal):
     def __init__(self, problem: Problem, optimum: Optimum) -> None:
         super().__init__(problem)
         self.optimum, self.variable = optimum, optimum.variable
-        self._slopes = [
-            derivative(one, self.variable)
-            for one in (optimum.function, symbolic.Function("log", optimum.function))
-        ]
+        logarithm = symbolic.Function("log", optimum.function)
+        self._slopes = [derivative(one, self.variable) for one in (optimum.function, logarithm)]
 
     def progress(self, work: Judge) -> Progress:
         ends = self._ends(work)
@@ -41,10 +39,8 @@ class Stationary(Goal):
         if (start := self._gradient(work, ends, worked)) is None:
             return Progress(0.2 * bool(worked), "working out the gradient", ends[-1] if ends else None)
         after = work.claims[work.claims.index(start) :]
-        if end := next(
-            (one for one in after if one in ends and (one is not start or work.chains[one.place].links[1:])),
-            None,
-        ):
+        later = (one for one in after if one is not start or work.chains[one.place].links[1:])
+        if end := next((one for one in later if one in ends), None):
             return Progress(1, "", end, tuple(after[: after.index(end) + 1]))
         if any(one.ground is Ground.OPTIMUM for one in after):
             return Progress(0.7, "solving for the goal")
@@ -55,15 +51,11 @@ class Stationary(Goal):
         last, variable = max((claim.place for claim in work.claims), default=-1), self.variable
         for place, formula in work.formulas[::-1] if self.optimum.point else ():
             is_answer = (
-                formula.shape == variable.shape and formula.written[1:] and not formula.depends_on(variable)
+                formula.shape == variable.shape and formula.written[1:] and variable not in formula.symbols
             )
             if place > last and is_answer and formula.symbols <= self.problem.goal.symbols:
-                work.conclude(
-                    place,
-                    Sign.PROPORTIONAL if self.optimum.has_free_scale else Sign.EQUAL,
-                    variable,
-                    variable.label,
-                )
+                sign = Sign.PROPORTIONAL if self.optimum.has_free_scale else Sign.EQUAL
+                work.conclude(place, sign, variable, variable.label)
                 return self._ends(work)
         return []
 
@@ -72,12 +64,8 @@ class Stationary(Goal):
         ends, members, values = [], list[Tree](), dict[Symbol, Tree]()
         for claim in work.claims:
             relation = claim.relation
-            if (
-                not relation
-                or relation.sign not in "=∝"
-                or claim.ground in (None, Ground.CASE)
-                or claim.verdict is StepVerdict.UNDECIDED
-            ):
+            is_sure = claim.ground not in (None, Ground.CASE) and claim.verdict is not StepVerdict.UNDECIDED
+            if not relation or relation.sign not in "=∝" or not is_sure:
                 members = []
                 continue
             goes_on = members and self.problem.same(members[-1], relation.left)
@@ -87,14 +75,11 @@ class Stationary(Goal):
             for one, other in permutations(members, 2):
                 if isinstance(one, Symbol) and one in work.names.unknowns and not other.depends_on(one):
                     values[one] = other
+            right = relation.right
             pairs = (
-                (one.substitute(at), relation.right.substitute(at))
-                for one in members[:-1]
-                for at in ({}, values)
+                (one.substitute(at), right.substitute(at)) for one in members[:-1] for at in ({}, values)
             )
-            ends += [claim] * any(
-                self._states_goal(*pair) or self._states_goal(*pair[::-1]) for pair in pairs
-            )
+            ends += [claim] * any(self._states_goal(*way) for pair in pairs for way in permutations(pair))
         return ends
 
     def _states_goal(self, left: Tree, right: Tree) -> bool:
@@ -104,33 +89,25 @@ class Stationary(Goal):
         if left.has(Derivative) or right.has(Derivative):
             return False
         if goal.sign is Sign.PROPORTIONAL:
-            return (
-                same(left, goal.left)
-                and not _direction(right).depends_on(self.variable)
-                and self._is_along(right, goal.right)
-            )
-        return (same(left, goal.left) and same(right, goal.right)) or bool(
-            point and same(left, self.variable) and same(right, point)
-        )
+            is_solved = same(left, goal.left) and not _direction(right).depends_on(self.variable)
+            return is_solved and self._is_along(right, goal.right)
+        forms = [goal.parts, *([(self.variable, point)] if point else [])]
+        return any(same(left, one) and same(right, other) for one, other in forms)
 
     def _is_along(self, one: Tree, other: Tree) -> bool:
         """Whether vectors are parallel, or scalars have a ratio that is free of the variable."""
         if one.shape != other.shape or not one.is_scalar:
             return bool(symbolic.agrees(Relation(Sign.PROPORTIONAL, one, other), self.problem.facts))
         moved = {self.variable: replace(self.variable, name="another point")}
-        return self.problem.same(
-            build.multiply(one, other.substitute(moved)), build.multiply(other, one.substitute(moved))
-        )
+        products = (build.multiply(a, b.substitute(moved)) for a, b in ((one, other), (other, one)))
+        return self.problem.same(*products)
 
     def _worked(self, work: Judge) -> list[Tree]:
         """The derivatives that have been worked out, at once or by way of others."""
         worked: list[Tree] = []
         for claim in work.claims * 2:
-            if (
-                claim.relation
-                and claim.ground in (Ground.EVERYWHERE, Ground.CONSTRAINT)
-                and claim.relation.sign in "=∝"
-            ):
+            is_identity = claim.ground in (Ground.EVERYWHERE, Ground.CONSTRAINT)
+            if claim.relation and is_identity and claim.relation.sign in "=∝":
                 for one, other in permutations(claim.relation.parts):
                     worked += _derivatives(one) if self._is_known(other, worked) else []
         return worked
@@ -142,9 +119,8 @@ class Stationary(Goal):
         """Whether it is a Lagrangian, or rises and falls with the objective, as its logarithm does."""
         if not (function.is_scalar and function.depends_on(self.variable)) or function.indices:
             return False
-        if self.optimum.constraints or (
-            function.symbols & set(work.names.unknowns) and not self.variable.is_scalar
-        ):
+        has_multiplier = function.symbols & set(work.names.unknowns) and not self.variable.is_scalar
+        if self.optimum.constraints or has_multiplier:
             return True
         with suppress(ReadError):
             slope = derivative(function, self.variable)
@@ -163,34 +139,26 @@ class Stationary(Goal):
                 is_circle = claim in ends or (is_circle and all(at != claim.place for at, _ in functions))
             elif taken := [one for one in _derivatives(relation) if self._stands_in(work, one.expression)]:
                 is_worked = self._is_known(relation, worked)
-                if is_worked and (
-                    claim.ground is Ground.OPTIMUM or any(self._vanishes(work, one) for one in taken)
-                ):
+                vanishes = (claim.ground is Ground.OPTIMUM or self._vanishes(work, one) for one in taken)
+                if is_worked and any(vanishes):
                     return claim
                 if claim.ground is Ground.OPTIMUM:
                     gradients, is_circle = [*gradients, residual(relation)], False
             elif claim.ground is Ground.OPTIMUM:
                 is_free = claim not in ends and (work.chains[claim.place].starts_block or not is_circle)
-                if (
-                    is_free
-                    and self._is_known(relation, worked)
-                    and self._is_a_gradient(relation, gradients, worked)
-                ):
+                is_free = is_free and self._is_known(relation, worked)
+                if is_free and self._is_a_gradient(relation, gradients, worked):
                     return claim
                 gradients += [residual(relation)] * (len(_derivatives(relation)) > 1)
-                is_circle |= not relation.has(Derivative) and (
-                    self.variable.is_scalar or not relation.left.is_scalar
-                )
+                is_constraint = relation.left.is_scalar and not self.variable.is_scalar
+                is_circle |= not (relation.has(Derivative) or is_constraint)
         return None
 
     def _vanishes(self, work: Judge, gradient: Derivative) -> bool:
         """Whether it is zero at the optimum, for the right multiplier, and is not by a multiplier."""
         stack, is_zero = work.stack, build.equation(gradient, build.ZERO)
-        if (
-            not gradient.variable.depends_on(self.variable)
-            or self.problem.is_zero(gradient)
-            or not stack.optimum
-        ):
+        is_by_variable = gradient.variable.depends_on(self.variable)
+        if not is_by_variable or self.problem.is_zero(gradient) or not stack.optimum:
             return False
         free = (one for one in work.names.unknowns if stack.is_free(one) and gradient.depends_on(one))
         return stack.may_hold(is_zero, stack.optimum) or any(stack.fix(one, is_zero, True) for one in free)
@@ -206,20 +174,16 @@ class Stationary(Goal):
         gap = build.transpose(gap) if gap.shape.is_row else gap
         is_the_goal = goal.sign is Sign.EQUAL and self._is_along(gap, residual(goal))
         for gradient in gradients if relation.sign is Sign.EQUAL else ():
-            for index in (
-                one for one in gap.indices if gap.is_scalar and gradient.shape == (one.size, gap.shape.rows)
-            ):
+            for index in (one for one in gap.indices if gap.is_scalar and gradient.shape.rows == one.size):
                 gradient = symbolic.entrywise.entry(gradient, index) if gradient.shape.is_column else gradient
             if any(self.problem.same(one, gradient) for one in (gap, build.negate(gap))):
                 return not any(self.problem.same(one, residual(goal)) for one in (gap, build.negate(gap)))
             # A Lagrangian's gradient may come with a matrix of the setting already inverted.
             has_multiplier = gradient.symbols - self.optimum.function.symbols
-            matrices = [
-                one for one in self.problem.meanings if has_multiplier and one.shape == (gap.shape.rows,) * 2
-            ]
-            if not is_the_goal and any(
-                self._is_along(build.times(one, gap), gradient) for one in (build.ONE, *matrices)
-            ):
+            square = (gap.shape.rows, gap.shape.rows)
+            matrices = [one for one in self.problem.meanings if has_multiplier and one.shape == square]
+            multiples = (build.times(one, gap) for one in (build.ONE, *matrices))
+            if not is_the_goal and any(self._is_along(one, gradient) for one in multiples):
                 return True
         return False
 
@@ -227,9 +191,7 @@ class Stationary(Goal):
 def _derivatives(tree: Tree) -> list[Derivative]:
     """The outermost derivatives in it, also inside names."""
     return (
-        [tree]
-        if isinstance(tree, Derivative)
-        else [one for part in children(tree) for one in _derivatives(part)]
+        [tree] if isinstance(tree, Derivative) else [d for one in children(tree) for d in _derivatives(one)]
     )
 
 

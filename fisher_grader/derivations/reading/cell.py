@@ -66,9 +66,8 @@ def passages(source: str, names: Collection[str]) -> Iterator[Passage]:
                 line = formula.line + formula.text.count("\n")
                 yield from [formula] if kind == "text" else []
             if kind == "text":
-                yield from (
-                    Passage("words" if said else "plain", run, line) for said, run in runs(prose, letters)
-                )
+                for is_words, run in runs(prose, letters):
+                    yield Passage("words" if is_words else "plain", run, line)
     # A formula in a link's address or a tag's attribute is in no row.
     yield from waiting
 
@@ -90,9 +89,8 @@ def _masked(text: str) -> tuple[str, list[Passage], list[int]]:
         else:
             is_quoted = text[text.rfind("\n", 0, span.start()) + 1 :][:4].lstrip().startswith(">")
             tex = re.sub(r"\n *(?:> ?)+", "\n", span[span.lastgroup]) if is_quoted else span[span.lastgroup]
-            formulas.append(
-                Passage("inline" if span.lastgroup in ("dollar", "parentheses") else "display", tex, line)
-            )
+            is_inline = span.lastgroup in ("dollar", "parentheses")
+            formulas.append(Passage("inline" if is_inline else "display", tex, line))
             parts.append(_PLACE)
         position, line = span.end(), line + span[0].count("\n")
     return "".join(parts), formulas, lines

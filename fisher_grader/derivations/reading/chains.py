@@ -131,9 +131,8 @@ def _carries_on(earlier: _Run, run: _Run) -> bool:
     if not run.pieces or _is_reason(earlier.pieces[0]) or {"words", "stop", "iff"} & set(kinds):
         return False
     last, first = earlier.pieces[-1], run.pieces[0]
-    if last.kind == "sign" or (
-        last.marks[-1] in _OPERATORS and last.marks[-2:] not in (("^", "*"), ("_", "*"))
-    ):
+    is_starred = last.marks[-2:] in (("^", "*"), ("_", "*"))
+    if last.kind == "sign" or (last.marks[-1] in _OPERATORS and not is_starred):
         return True
     if first.kind == "sign":
         return "row" not in kinds
@@ -156,20 +155,10 @@ def _chain(run: _Run) -> Chain:
         else:
             members[-1] = " ".join(f"{members[-1]} {piece.text}".split())
     signs = [piece for piece in run.pieces if piece.kind == "sign"]
-    links = [
-        Link(sign.marks[0], sign.text, sign.line, member)
-        for sign, member in zip(signs, members[1:], strict=True)
-        if member
-    ]
+    pairs = zip(signs, members[1:], strict=True)
+    links = tuple(Link(sign.marks[0], sign.text, sign.line, member) for sign, member in pairs if member)
     kinds = run.kinds
     row = kinds[len(kinds) - kinds[::-1].index("row") :] if "row" in kinds else kinds
-    return Chain(
-        members[0],
-        tuple(links),
-        run.pieces[0].line,
-        run.words,
-        "words" in row,
-        "row" in kinds and "words" not in row,
-        "iff" in kinds,
-        "block" in kinds,
-    )
+    is_led = "words" in row
+    layout = is_led, "row" in kinds and not is_led, "iff" in kinds, "block" in kinds
+    return Chain(members[0], links, run.pieces[0].line, run.words, *layout)

@@ -76,7 +76,7 @@ _BARE_WORD = re.compile(
 _BREAKS: dict[str, Kind] = {"&": "gap", "\\\\": "row", "⇔": "iff"}
 _BREAKS |= dict.fromkeys([*",;:⇒→∀", "if", "and", "otherwise"], "stop")
 _OPENERS, _CLOSERS = ("(", "[", "{", "⟨", "begin", "cases"), (")", "]", "}", "⟩", "end")
-_OPERATORS = frozenset("+-*·/^")
+_OPERATOR_TEXTS = (*"+-*/^_=", "\\cdot", "\\times")
 _SIGNS = SIGNS | {"∼", "∈"}
 
 
@@ -107,9 +107,8 @@ def _undecorated(text: str, first_line: int) -> tuple[str, list[Piece]]:
             if script := re.match(r"\s*[_^]", text[end : end + 9]):
                 label, end = argument(text, end + script.end())
                 if claim := _claim(body, label.strip()):
-                    remarks.append(
-                        Piece("brace", claim.replace("\n", " "), first_line + text.count("\n", 0, start))
-                    )
+                    line = first_line + text.count("\n", 0, start)
+                    remarks.append(Piece("brace", claim.replace("\n", " "), line))
             # A brace groups, as in −\underbrace{a + b}.
             body = f"{{{body}}}"
         elif re.match(r"\s*\^", text[end : end + 9]):
@@ -157,9 +156,7 @@ class _Cutter:
                 continue
             end = stop
             before, after = text[max(0, start - 9) : start].rstrip(" {("), text[stop : stop + 9].lstrip(" &)")
-            is_operand = before.endswith((*"+-*/^_=", "\\cdot")) or after.startswith(
-                (*"+*/^_=([", "\\cdot", "\\times")
-            )
+            is_operand = before.endswith(_OPERATOR_TEXTS) or after.startswith((*_OPERATOR_TEXTS, "(", "["))
             is_marked = stop - start > len(words)
             is_name = words.isascii() and words.isalpha() and (len(spelled(words)) == 1 or is_operand)
             if text[start:stop].startswith("\\mathrm") and not re.search(r"[A-Za-z]{3}|\.", words):
@@ -202,19 +199,15 @@ class _Cutter:
             return None
         is_parallel = written in ("\\parallel", "∥") and self.text.count(written) % 2 + self._is_spaced(token)
         if token.text in _SIGNS or is_parallel:
-            return [
-                Piece("sign", written, line, ({"∼": "∝", "‖": "∝", "≔": "≔"}.get(token.text, token.text),))
-            ]
+            return [Piece("sign", written, line, ("∝" if token.text in "∼‖" else token.text,))]
         if token.text in ".!" and not re.match(r"\w", self.text[token.end : token.end + 1]):
             return [Piece("stop", written, line)] if token.text == "." else None
         return [Piece(_BREAKS[token.text], written, line)] if token.text in _BREAKS else None
 
     def _is_spaced(self, token: Token) -> bool:
         """Whether a pair of bars cannot be a norm, which has a power or a subscript when it is typed so."""
-        return (
-            not re.search(r"(?:parallel|∥)\s*[\^_²]", self.text)
-            and self.text[token.start - 1 : token.start] == " "
-        )
+        is_norm = re.search(r"(?:parallel|∥)\s*[\^_²]", self.text)
+        return not is_norm and self.text[token.start - 1 : token.start] == " "
 
     def _said(self, text: str, line: int) -> Iterator[Piece]:
         words = argument(text, match.end())[0] if (match := _TEXT.match(text)) else text
@@ -252,11 +245,9 @@ class _Cutter:
                     asides.add(place)
                 elif start is not None:
                     closers[start] = place
-            elif (
-                opened
-                and (token.text in _SIGNS or token.start in self.words)
-                and not any(map(self._holds_conditions, opened))
-            ):
+            elif opened and (token.text in _SIGNS or token.start in self.words):
+                if any(map(self._holds_conditions, opened)):
+                    continue
                 is_font = opened[-1] > 0 and self.tokens[opened[-1] - 1].kind == "font"
                 asides |= {opened[-1], opened[-1] - is_font}
         return closers, asides | {place for place in opened if place == 0 and self.tokens[0].text == "("}
