@@ -51,6 +51,7 @@ _LARGEST_RESULT = 400
 """A derivative that is larger when written out, as a Hessian is, counts only as differentiating."""
 
 
+@lru_cache(maxsize=8_192)
 def children(tree: Tree) -> tuple[Tree, ...]:
     """What a step may have to work on. A name is its meaning, and a derivative is its result."""
     if isinstance(tree, Derivative) and tree.node_count > _LARGEST_RESULT:
@@ -72,13 +73,16 @@ def real(work: Work) -> Work:
 
 def replaced(tree: Tree, parts: Mapping[Tree, Tree]) -> Tree:
     """The value with other formulas in the place of these parts, also inside definitions."""
-    if tree in parts:
-        return parts[tree]
-    if not children(tree):
-        return tree
+    if tree in parts or _within(tree).isdisjoint(parts):
+        return parts.get(tree, tree)
     if isinstance(tree, Named | Derivative):
         return replaced(tree.meaning, parts)
     return tree.map(lambda piece: replaced(piece, parts))
+
+
+@lru_cache(maxsize=8_192)
+def _within(tree: Tree) -> frozenset[Tree]:
+    return frozenset(children(tree)).union(*map(_within, children(tree)))
 
 
 class Laws:

@@ -6,6 +6,7 @@ A case starts with `=== LABEL: what it does`, and ` !!` ends each line that may 
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fisher_grader.assignment import load_assignment
 from fisher_grader.checks.check import Given
@@ -29,11 +30,16 @@ def _cases():
 
 
 CASES = tuple(_cases())
+FURTHER = ["rank-proof", "ratio-bound", "total-scatter", "log-odds"]
 
 
 @cache
 def checks():
-    return {answer.name: answer.check for one in load_assignment().exercises for answer in one.answers}
+    with TemporaryDirectory() as folder:
+        settings = f'title = "Proofs"\nsecret = "only for these tests, and long"\nexercises = {FURTHER}\n'
+        Path(folder, "assignment.toml").write_text(settings, encoding="utf-8")
+        exercises = (*load_assignment().exercises, *load_assignment(Path(folder)).exercises)
+    return {answer.name: answer.check for one in exercises for answer in one.answers}
 
 
 def judge(check, value):

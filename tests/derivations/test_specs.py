@@ -5,10 +5,10 @@ from fractions import Fraction
 
 import pytest
 
-from fisher_grader.assignment import BUNDLED, load_assignment
+from fisher_grader.assignment import load_assignment
 from fisher_grader.checks import Derivation, Expression, Milestone
 from fisher_grader.errors import GraderError
-from tests.derivations.corpus import checks, false_lines, judge
+from tests.derivations.corpus import FURTHER, checks, false_lines, judge
 
 LEAST_SQUARES = Derivation(
     symbols={"X": "matrix(n, p)", "y": "vector(n)", "beta": "vector(p)"},
@@ -90,17 +90,33 @@ def test_a_spec_with_milestones_is_told_how_to_upgrade():
 
 def test_the_specs_of_the_course_are_sound():
     written = {name: check for name, check in checks().items() if isinstance(check, Derivation | Expression)}
-    assert len(written) >= 8
+    assert len(written) >= 12
     assert {name: check.faults() for name, check in written.items() if check.faults()} == {}
 
 
-@pytest.mark.parametrize("name", ["rank-proof", "ratio-bound", "total-scatter", "log-odds"])
-def test_the_further_proofs_can_be_picked_and_are_sound(name, tmp_path):
-    assert name not in (BUNDLED / "assignment.toml").read_text(encoding="utf-8").split("exercises = [")[1]
-    settings = f'title = "Proofs"\nsecret = "only for this test, and long enough"\nexercises = ["{name}"]\n'
-    (tmp_path / "assignment.toml").write_text(settings, encoding="utf-8")
-    (answer,) = load_assignment(tmp_path).exercise(name).answers
-    assert answer.check.faults() == []
+def test_the_further_proofs_are_outside_the_default_course():
+    assert not {one.name for one in load_assignment().exercises} & set(FURTHER)
+
+
+SOFTMAX = Derivation(
+    symbols={"z": "vector(K)"},
+    indices={"j": "K", "k": "K", "l": "K"},
+    givens=[r"p_k = \frac{e^{z_k}}{\sum_l e^{z_l}}"],
+    goal=r"\frac{\partial \log p_k}{\partial z_j} = \delta_{jk} - p_j",
+    solution=r"$\frac{\partial \log p_k}{\partial z_j} = \delta_{jk} - p_j$",
+)
+
+
+@pytest.mark.parametrize("text", ["For $k \\ne j$, {}.", "{} for $k \\ne j$."])
+def test_a_formula_for_distinct_indices_is_judged_only_there(text):
+    formula = r"$\partial p_k / \partial z_j = -p_k p_j$"
+    assert false_lines(judge(SOFTMAX, text.format(formula))) == []
+    assert false_lines(judge(SOFTMAX, formula)) == [1]
+
+
+def test_only_a_function_that_moves_with_the_objective_may_stand_in_for_it():
+    text = r"Let $g = \|X^T X \beta - X^T y\|^2$. $\nabla g = 2 X^T X (X^T X \beta - X^T y) = 0$"
+    assert judge(LEAST_SQUARES, text + r", so $X^T X \beta = X^T y$.").status == "review"
 
 
 def test_a_route_that_a_person_accepts_is_then_open_to_all():

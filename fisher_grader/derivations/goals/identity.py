@@ -127,6 +127,9 @@ class Identity(Goal):
         # A line with no more terms than the goal hides as many, and needs them collected just the same.
         is_compact = len(_terms(relation)) <= len(_terms(self.goal))
         lands = any(self._is_rewritten(one, self._result) for one in relation.parts)
+        lands = lands and min(map(self.laws.terms, relation.parts)) <= min(
+            map(self.laws.terms, self.goal.parts)
+        )
         spans = any(all(map(self._is_rewritten, relation.parts, e)) for e in permutations(self.goal.parts))
         if not self.problem.same(relation.left, self.goal.left):
             lands = is_compact and not all(one.has(Derivative) for one in relation.parts)
