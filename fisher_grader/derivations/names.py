@@ -198,8 +198,10 @@ class Names:
         except ReadError as error:
             self.error = self.error if so_far.scalars or so_far.guesses else error
             if isinstance(error, symbolic.UnknownSymbol) and error.name and depth < _MOST_UNKNOWNS + 2:
+                # The LL of LLᵀ is one letter twice.
+                name = error.name[0] if error.name == error.name[0] * 2 else error.name
                 with suppress(ReadError):
-                    for reading in self._meanings(so_far, error.name, texts, place):
+                    for reading in self._meanings(so_far, name, texts, place):
                         if min(self._tries, self._left) <= 0:
                             break
                         yield from self._readings(reading, texts, place, depth + 1)

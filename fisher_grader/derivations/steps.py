@@ -56,6 +56,8 @@ class Judge:
         return _Member(text, self.names.read(text))
 
     def _chain(self, chain: Chain) -> None:
+        if not (chain.first or chain.links):
+            return
         members, links = [self._member(chain.first)] if chain.first else self._continued(chain), chain.links
         if not links and (formula := members[0].tree or self.names.lagrangian(chain.first)):
             self.formulas.append((self.names.place, formula))
