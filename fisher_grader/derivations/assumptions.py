@@ -170,6 +170,14 @@ def _roots(relation: Relation, unknown: Symbol, facts: Facts) -> Iterator[Tree]:
     """Values that may solve an equation which is linear in the unknown, its reciprocal or its square."""
     if relation.left == unknown and not relation.right.depends_on(unknown):
         yield relation.right
+    if not unknown.is_scalar:
+        if residual(relation).shape.is_column:
+            # a + Bν = 0 gives ν = −(BᵀB)⁻¹Bᵀa.
+            slope = symbolic.derivative(residual(relation), unknown).result
+            start = residual(relation).substitute({unknown: build.zeros(unknown.shape)})
+            inverse = build.inverse(build.multiply(build.transpose(slope), slope))
+            yield build.multiply(build.MINUS_ONE, inverse, build.transpose(slope), start)
+        return
     if value := symbolic.solve(relation.left, relation.right, unknown, facts):
         yield value
     gap = residual(relation)

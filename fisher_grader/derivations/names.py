@@ -115,6 +115,11 @@ class Names:
             return None
         best = found[-1] if found[-1].trees[0].is_scalar else found[0]
         self.adopt(best if best.trees[0].is_scalar else replace(best, guesses=best.guesses + best.scalars))
+        if (optimum := self.problem.optimum) and not all(one.left.is_scalar for one in optimum.constraints):
+            # A constraint between vectors has a vector of multipliers.
+            self.unknowns += [
+                one for one in replace(best, scalars=best.guesses).unknowns if one.shape.is_column
+            ]
         self.own.add(head.name)
         return self.read(text) or best.trees[0]
 
@@ -150,6 +155,7 @@ class Names:
             return old.shape != new.shape or old.indices != new.indices or head.name[-1].isdigit()
         if isinstance(old, Symbol) and not self.problem.goal.depends_on(old) and old not in self.unknowns:
             is_given = any(d.depends_on(old) and old not in d.arguments for d in self.problem.definitions)
+            is_given = is_given or any(fact.depends_on(old) for fact in self.problem.facts)
             return not is_given and not new.depends_on(old) and head.name not in self.guessed
         # With another shape, later lines show whether the new meaning is meant.
         with suppress(ReadError):

@@ -67,8 +67,10 @@ class Suppositions:
         """Such as wᵀSw > 0 or rank(ddᵀ) = 1, which fail only at a zero vector."""
         is_equal = self.problem.same(relation.left, relation.right)
         if relation.sign.is_strict and not is_equal and symbolic.agrees(relation, self.problem.facts):
-            weak = replace(relation, sign=Sign(relation.sign.translate(str.maketrans("<>≺≻", "≤≥⪯⪰"))))
-            is_usual = self.stack.verdict(weak, self.stack.optimum or self.stack.everywhere).holds
+            vectors = (one for one in relation.symbols if one.shape.is_vector)
+            nonzero = (build.relation(Sign.UNEQUAL, one, build.ZERO) for one in sorted(vectors, key=repr))
+            world = (self.stack.optimum or self.stack.everywhere).assuming(*nonzero)
+            is_usual = self.stack.verdict(relation, world).holds is not False
         else:
             has_rank = any(isinstance(n, symbolic.Function) and n.name == "rank" for n in relation.nodes)
             is_usual = has_rank and is_equal and relation.sign is Sign.EQUAL and not relation.right.symbols
@@ -94,6 +96,12 @@ class Suppositions:
     def _side_condition(self, claim: Claim, relation: Relation, opens: bool) -> Claim | None:
         """Such as wᵀd ≠ 0 or c > 0, which hold at some points and not at others."""
         left, right = relation.parts
+        if (
+            relation.sign is Sign.UNEQUAL
+            and self.problem.same(left, right)
+            and self.names.chains[claim.place].is_led
+        ):
+            return claim.doubted("It never holds, but it may be supposed for a contradiction.")
         if relation.sign is Sign.PROPORTIONAL or self.problem.same(left, right):
             return None
         if relation.sign is Sign.UNEQUAL:

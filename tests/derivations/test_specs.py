@@ -119,6 +119,26 @@ def test_only_a_function_that_moves_with_the_objective_may_stand_in_for_it():
     assert judge(LEAST_SQUARES, text + r", so $X^T X \beta = X^T y$.").status == "review"
 
 
+def test_a_constraint_between_vectors_has_a_vector_of_multipliers():
+    shortest = Derivation(
+        symbols={"A": "matrix(m, p)", "x": "vector(p)", "b": "vector(m)"},
+        givens=[r"f(x) = x^T x / 2"],
+        assume=["m < p", "rank(A) = m"],
+        subject_to=["A x = b"],
+        stationary="x = A^T (A A^T)^{-1} b",
+        goal="x = A^T (A A^T)^{-1} b",
+        solution=r"""
+            Let $L = f + \nu^T (b - A x)$. Then $\nabla_x L = x - A^T \nu = 0$, so $A A^T \nu = b$ and
+            $x = A^T (A A^T)^{-1} b$.
+            """,
+    )
+    assert shortest.faults() == []
+
+
+def test_a_supposition_for_a_contradiction_is_not_called_false():
+    assert false_lines(judge("proof_scale", r"Suppose that $J(cw) \ne J(w)$.")) == []
+
+
 def test_a_route_that_a_person_accepts_is_then_open_to_all():
     scale = replace(checks()["proof_scale"], solution=checks()["proof_scale"].solutions[0])
     route = r"$\ln J(cw) = \ln c^2 + \ln (w^T d)^2 - \ln c^2 - \ln (w^T S_W w) = \ln J(w)$"
