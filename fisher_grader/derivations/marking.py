@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from fisher_grader.derivations.assumptions import Ground
 from fisher_grader.derivations.claims import Claim
 from fisher_grader.derivations.goals import Progress, goal_of
 from fisher_grader.derivations.problem import Problem
 from fisher_grader.derivations.reading import TooLong, Writing, read_cell
 from fisher_grader.derivations.steps import Judge
 from fisher_grader.result import Status, Step, StepVerdict
-from fisher_grader.symbolic import latex
+from fisher_grader.symbolic import Derivative, Named, Sign, latex
 
 MAX_RELATIONS = 300
+_SMALL = 10
 _A_SENTENCE = 4
 """The fewest words that can hold an argument, or say that a line is not meant as it stands."""
 
@@ -92,13 +94,26 @@ def _mark(work: Judge, writing: Writing, progress: Progress) -> tuple[Status, Fr
         return Status.INCORRECT, share, "There is no derivation here yet."
     elif not claims:
         found = "The argument is in words."
-    elif leap and is_terse and len(work.chains) == len(claims) == 1:
+    elif (
+        leap
+        and is_terse
+        and not share
+        and len(work.chains) == len(claims)
+        and all(one is leap or _is_padding(one) for one in claims)
+    ):
         return Status.INCORRECT, share, f"This only states the goal. To derive it takes {progress.lacking}."
     elif leap:
         found = f"Line {leap.line} skips too much: it takes {progress.lacking}."
     else:
         found = f"What is there holds. Still to do: {progress.lacking}."
     return Status.REVIEW, share, f"{found} A person will mark it."
+
+
+def _is_padding(claim: Claim) -> bool:
+    """Whether it is a small identity about none of the givens, such as wᵀd = dᵀw."""
+    relation = claim.relation
+    is_plain = relation and relation.sign is Sign.EQUAL and not relation.has(Named, Derivative)
+    return bool(relation and is_plain and relation.node_count <= _SMALL and claim.ground is Ground.EVERYWHERE)
 
 
 def _step(claim: Claim) -> Step:

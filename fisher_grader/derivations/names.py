@@ -115,11 +115,15 @@ class Names:
             return None
         best = found[-1] if found[-1].trees[0].is_scalar else found[0]
         self.adopt(best if best.trees[0].is_scalar else replace(best, guesses=best.guesses + best.scalars))
-        if (optimum := self.problem.optimum) and not all(one.left.is_scalar for one in optimum.constraints):
+        if (
+            (optimum := self.problem.optimum)
+            and best.trees[0].is_scalar
+            and not all(one.left.is_scalar for one in optimum.constraints)
+        ):
             # A constraint between vectors has a vector of multipliers.
-            self.unknowns += [
-                one for one in replace(best, scalars=best.guesses).unknowns if one.shape.is_column
-            ]
+            vectors = [one for one in replace(best, scalars=best.guesses).unknowns if one.shape.is_column]
+            self.unknowns += vectors
+            self.guessed -= {one.label for one in vectors if one.shape == optimum.constraints[0].left.shape}
         self.own.add(head.name)
         return self.read(text) or best.trees[0]
 
@@ -168,7 +172,7 @@ class Names:
     def is_the_optimum(self, name: str) -> bool:
         """The best w is still w, be it ŵ, w* or w_opt."""
         stem, optimum = _stem(name).removesuffix("hat").removesuffix("star"), self.problem.optimum
-        return bool(optimum and stem == optimum.variable.label and not self.context.knows(name))
+        return bool(optimum and stem == _stem(optimum.variable.label) and not self.context.knows(name))
 
     def is_guess(self, tree: Tree) -> bool:
         nodes = (node for node in (*tree.nodes, *tree.walk()) if isinstance(node, Symbol | Named))

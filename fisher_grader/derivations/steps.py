@@ -125,7 +125,9 @@ class Judge:
         for reading, relation in self._relations(sign, left, right):
             if relation.fits and (found := self._truth.holding(claim, relation, trees[:-1], reading)):
                 names.adopt(reading, is_solved=lambda one: not self.stack.is_free(one))
-                return found, _Member(right.text, reading.trees[1])
+                return found, _Member(
+                    right.text, relation.right if reading.trees[1].is_open else reading.trees[1]
+                )
             is_likely = not (reading.guesses or reading.is_respelled) and (
                 relation.fits or not reading.scalars
             )

@@ -88,11 +88,18 @@ class Bound(Goal):
         with suppress(symbolic.ReadError):
             for swap in chain([{}], swaps):
                 other = Relation(bound.sign, *(swapped(side, swap) for side in bound.parts))
-                is_plain = other.left.is_zero and not isinstance(unnamed(other.right), Add)
+                is_plain = is_restated and other.left.is_zero and self._is_termwise(unnamed(other.right))
                 whys = (self._standard(other, way) for way in ways if is_plain or not is_restated)
                 if why := next(filter(None, whys), None):
                     return why
         return None
+
+    def _is_termwise(self, side: Tree) -> bool:
+        """Whether it is one term, or a sum of scalars of which each is plainly not negative."""
+        if not isinstance(side, Add):
+            return True
+        bounds = (Relation(Sign.AT_MOST, build.ZERO, term) for term in side.terms)
+        return side.is_scalar and all(self._standard(one, "functions") for one in bounds)
 
     def _joined(self, known: Established, bound: Relation, shown: list[Line]) -> Iterator[Relation]:
         """a ≤ b and b ≤ c give a ≤ c."""
