@@ -15,6 +15,7 @@ subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", ".[dev]
 subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"], cwd=root, check=True)
 # The tests start hundreds of processes, which would each compile the package where Python saves no bytecode.
 subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"], cwd=root, check=True)
-sys.exit(
-    subprocess.run([python, "-m", "pytest", "-n", "auto", *sys.argv[1:]], cwd=root, check=False).returncode
-)
+# Every core already has a worker, so BLAS's own threads would only spin.
+variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | os.environ
+command = [python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *sys.argv[1:]]
+sys.exit(subprocess.run(command, cwd=root, env=variables, check=False).returncode)

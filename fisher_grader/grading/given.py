@@ -27,7 +27,9 @@ def _text(value: object, depth: int) -> str:
         case float() | np.floating():
             return f"{value:.8g}"
         case str():
-            return repr(str(value[:_LONGEST]))
+            text = str(value[:_LONGEST])
+            # LaTeX is shown as it was typed, without doubled backslashes.
+            return f'r"{text}"' if "\\" in text and text.isprintable() else repr(text)
         case np.ndarray() if value.ndim == 0:
             return _text(value.item(), depth)
         case np.ndarray() | tuple():

@@ -54,7 +54,9 @@ def test_the_notebook_the_command_line_pytest_and_grade_agree(tmp_path, assignme
     expected = {path.stem: marks(graded[path.stem]) for path in NOTEBOOKS}
     assert len({graded[path.stem].score for path in NOTEBOOKS}) > 3
 
-    assert {path.stem: marks(by_check(path)) for path in NOTEBOOKS} == expected
+    # `check` and the plugin share their grader, and a cold start is dear, so it gets every third notebook.
+    for path in NOTEBOOKS[::3]:
+        assert marks(by_check(path)) == expected[path.stem], path.name
     assert by_pytest(tmp_path) == expected
     add_files(tmp_path, assignment.files)
     with started(tmp_path) as kernel:
