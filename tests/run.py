@@ -1,4 +1,4 @@
-"""Set up `.venv` and run the tests in it. Arguments are passed on to pytest."""
+"""Set up `.venv` and run the tests in it. Arguments go to pytest, and `-m slow` runs the longest tests."""
 
 import os
 import subprocess
@@ -17,5 +17,5 @@ subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"],
 subprocess.run([python, "-m", "compileall", "-q", "fisher_grader", "exercises"], cwd=root, check=True)
 # Every core already has a worker, so BLAS's own threads would only spin.
 variables = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"} | os.environ
-command = [python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", *sys.argv[1:]]
+command = [python, "-m", "pytest", "-n", "auto", "--dist", "worksteal", "-m", "not slow", *sys.argv[1:]]
 sys.exit(subprocess.run(command, cwd=root, env=variables, check=False).returncode)

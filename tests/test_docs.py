@@ -23,6 +23,7 @@ def name(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=name
 )
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path, monkeypatch):
     for folder in ("solutions", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

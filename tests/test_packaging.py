@@ -50,6 +50,7 @@ def test_neither_wheel_nor_sdist_holds_the_solutions(dist):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_install_grades_the_example_class_outside_the_checkout(source, dist, repository, tmp_path):
     requirement = next(dist.glob("*.whl")) if source == "wheel" else f"git+{repository.as_uri()}"
     site = tmp_path / "site"

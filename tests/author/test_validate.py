@@ -45,6 +45,7 @@ def test_new_keeps_out_of_a_folder_that_is_in_use(tmp_path, name):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
 
 
+@pytest.mark.slow
 def test_the_bundled_course_is_sound():
     findings = validate(students=["ada"])
     assert said(findings) == []
@@ -159,6 +160,7 @@ def test_a_missing_or_broken_solution_is_a_problem(week):
     assert said(validate(week))[0].startswith("solution.ipynb: is missing")
 
 
+@pytest.mark.slow
 def test_bundled_exercises_are_tried_with_the_bundled_solution_where_there_is_one(week, monkeypatch):
     settle(week, 'exercises = ["projection", "twelve-points"]')
     findings = validate(week, ["ada"])

@@ -51,6 +51,7 @@ def test_sound_code_earns_every_answer(student, rounded):
 
 
 @pytest.mark.parametrize(("student", "rounded"), [(None, False), (None, True), ("ada", False)])
+@pytest.mark.slow
 def test_over_nine_in_ten_wrong_answers_hear_their_mistake(student, rounded):
     named = {}
     for label, (ids, edits) in MISTAKES.items():

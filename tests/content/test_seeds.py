@@ -16,13 +16,15 @@ SECRET = "a secret for these tests"
 STUDENTS = [Variant(f"student-{number}", SECRET) for number in range(200)]
 
 
-def test_sound_functions_pass_on_many_secrets():
-    for seed in range(80):
+@pytest.mark.slow
+def test_sound_functions_pass_on_200_secrets():
+    for seed in range(200):
         for name, code in SOUND[seed % 5 :: 5]:
             judgement = mark(name, CODE, code, variant=Variant(None, f"secret {seed}"))
             assert judgement.status == Status.CORRECT, (seed, code, judgement.message)
 
 
+@pytest.mark.slow
 def test_each_mistake_fails_on_a_secret_of_its_own():
     check = check_of("discriminant_directions")
     labels = [label for label in MISTAKES if label != "exact zero"]

@@ -111,6 +111,7 @@ class Term:
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process group")
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_no_mark_is_lost_and_no_grade_goes_out_stale(out, seed):
     term = Term(out, seed)
     steps = [term.grade, term.grade_one, term.kill, term.resubmit, term.edit, term.mark, term.export]

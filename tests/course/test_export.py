@@ -24,6 +24,7 @@ CLASS = [Pupil(number) for number in range(100)]
         ("gradescope", "canvas", "SIS User ID", lambda p: p.sid),
     ],
 )
+@pytest.mark.slow
 def test_a_download_of_100_becomes_the_upload(tmp_path, counting, source, site, key, expected_key):
     lay_out(tmp_path, {"download.zip": zipped(getattr(made_up, f"{source}_download")(CLASS))})
     rows = getattr(made_up, f"{site}_sheet")(CLASS)

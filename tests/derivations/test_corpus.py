@@ -90,6 +90,7 @@ def mutants(case):
 
 
 @pytest.mark.parametrize("answer", SPOILERS)
+@pytest.mark.slow
 def test_spoiling_one_formula_puts_the_first_false_step_on_its_line(answer):
     valid = [case for case in CASES if case.answer == answer and case.label == "full"]
     spoilt = [mutant for case in valid for mutant in mutants(case)]

@@ -49,6 +49,7 @@ def cluster(tmp_path):
         yield address_in(file), [scheduler, *workers]
 
 
+@pytest.mark.slow
 def test_a_lost_worker_costs_no_mark_and_a_lost_scheduler_gets_a_plain_message(
     cluster, sevens, sevens_folder, tmp_path
 ):

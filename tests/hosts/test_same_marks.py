@@ -4,6 +4,8 @@ import subprocess
 import sys
 from xml.etree.ElementTree import parse
 
+import pytest
+
 from fisher_grader.notebook import read_notebook
 from fisher_grader.result import Result
 from fisher_grader.starter import add_files
@@ -49,14 +51,13 @@ def in_the_notebook(kernel, path):
     return kernel.result()
 
 
+@pytest.mark.slow
 def test_the_notebook_the_command_line_pytest_and_grade_agree(tmp_path, assignment):
     graded = by_grade(tmp_path)
     expected = {path.stem: marks(graded[path.stem]) for path in NOTEBOOKS}
     assert len({graded[path.stem].score for path in NOTEBOOKS}) > 3
 
-    # `check` and the plugin share their grader, and a cold start is dear, so it gets every third notebook.
-    for path in NOTEBOOKS[::3]:
-        assert marks(by_check(path)) == expected[path.stem], path.name
+    assert {path.stem: marks(by_check(path)) for path in NOTEBOOKS} == expected
     assert by_pytest(tmp_path) == expected
     add_files(tmp_path, assignment.files)
     with started(tmp_path) as kernel:
