@@ -23,6 +23,9 @@ class Kernel:
         for content in (message["content"] for message in messages):
             if "ename" in content:
                 outputs.append({"error": f"{content['ename']}: {content['evalue']}"})
+            elif "text" in content and outputs and content["name"] in outputs[-1]:
+                # The kernel flushes on a timer, which may cut one message in two. An editor joins them again.
+                outputs[-1][content["name"]] += content["text"]
             elif "text" in content:
                 outputs.append({content["name"]: content["text"]})
             elif "data" in content:
